@@ -1,0 +1,63 @@
+"""Learn rewards from demonstrations that still work when the robot or its world changes.
+
+Importing this registers the `eairl/...` environments. Torch is imported only on first use of a name that needs it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from eairl.envs import EnvRef, MujocoTask, World, env_ref, make_env, register_task
+from eairl.errors import DivergedError, EairlError
+
+if TYPE_CHECKING:
+    from eairl.demos.data import Demos, Episode
+    from eairl.evaluation import evaluate
+    from eairl.irl.reward import Reward
+    from eairl.irl.training import train
+    from eairl.irl.transfer import transfer
+    from eairl.irl.wrapper import LearnedReward
+    from eairl.recording import record
+    from eairl.rl.expert import train_expert
+    from eairl.rl.policy import Policy
+
+__version__ = "0.1.0"
+
+_LAZY = {
+    "Demos": "eairl.demos.data",
+    "Episode": "eairl.demos.data",
+    "LearnedReward": "eairl.irl.wrapper",
+    "Policy": "eairl.rl.policy",
+    "Reward": "eairl.irl.reward",
+    "evaluate": "eairl.evaluation",
+    "record": "eairl.recording",
+    "train": "eairl.irl.training",
+    "train_expert": "eairl.rl.expert",
+    "transfer": "eairl.irl.transfer",
+}
+
+__all__ = [
+    "Demos",
+    "DivergedError",
+    "EairlError",
+    "EnvRef",
+    "Episode",
+    "LearnedReward",
+    "MujocoTask",
+    "Policy",
+    "Reward",
+    "World",
+    "env_ref",
+    "evaluate",
+    "make_env",
+    "record",
+    "register_task",
+    "train",
+    "train_expert",
+    "transfer",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'eairl' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

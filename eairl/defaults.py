@@ -1,0 +1,47 @@
+"""Tuned defaults for each task. They set budgets and PPO's settings, never the reward's."""
+
+from dataclasses import dataclass, field
+
+from eairl.envs import EnvRef
+from eairl.irl.methods import find_method
+from eairl.irl.settings import TrainSettings
+from eairl.rl.settings import OptimiserSettings
+from eairl.settings import Overrides, resolve
+
+
+@dataclass(frozen=True)
+class TaskDefaults:
+    both: Overrides = field(default_factory=dict)
+    optimiser: Overrides = field(default_factory=dict)  # `expert` and `transfer`
+    train: Overrides = field(default_factory=dict)
+
+
+_PENDULUM = TaskDefaults({"steps": 600_000, "ppo.gamma": 0.95})
+_MAZE = TaskDefaults({"steps": 400_000})
+_CHEETAH = TaskDefaults({"ppo.gamma": 0.98})
+_ANT = TaskDefaults()
+
+TASK_DEFAULTS = {
+    "Pendulum-v1": _PENDULUM,
+    "eairl/HeavyPendulum-v0": _PENDULUM,
+    "eairl/PointMazeRight-v0": _MAZE,
+    "eairl/PointMazeLeft-v0": _MAZE,
+    "HalfCheetah-v5": _CHEETAH,
+    "eairl/DisabledHalfCheetah-v0": _CHEETAH,
+    "eairl/Ant-v0": _ANT,
+    "eairl/DisabledAnt-v0": _ANT,
+    "eairl/CirclingAnt-v0": _ANT,
+    "eairl/DisabledCirclingAnt-v0": _ANT,
+    "Swimmer-v5": TaskDefaults({"ppo.gamma": 0.9999}),
+    "CartPole-v1": TaskDefaults({"steps": 300_000}),
+}
+
+
+def optimiser_settings(env: EnvRef, overrides: Overrides | OptimiserSettings | None = None) -> OptimiserSettings:
+    task = TASK_DEFAULTS.get(env.id, TaskDefaults())
+    return resolve(OptimiserSettings, task.both, task.optimiser, overrides)
+
+
+def train_settings(env: EnvRef, method: str, overrides: Overrides | TrainSettings | None = None) -> TrainSettings:
+    task = TASK_DEFAULTS.get(env.id, TaskDefaults())
+    return resolve(TrainSettings, task.both, task.train, find_method(method).settings, overrides)

@@ -1,0 +1,1 @@
+"""Demonstrations: the type, the file, and readers of other layouts."""

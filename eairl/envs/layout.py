@@ -1,0 +1,98 @@
+"""What the columns of an environment's observations and actions are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from gymnasium import spaces
+
+from eairl.envs.spaces import column_names
+from eairl.errors import EairlError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Networks see *unit* actions: one-hot if discrete, else clipped to the bounds and scaled to [-1, 1].
+
+    `encode` is the one rule that clips the expert's actions and the learner's.
+    """
+
+    observation_names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    action_shape: tuple[int, ...] = ()
+    action_low: tuple[float, ...] = ()
+    action_high: tuple[float, ...] = ()
+    first_choice: int | None = None  # None unless actions are discrete
+
+    @classmethod
+    def of(
+        cls,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        observation_names: Sequence[str] = (),
+        action_names: Sequence[str] = (),
+    ) -> "Layout":
+        if not isinstance(action_space, spaces.Box | spaces.Discrete):
+            raise EairlError(f"{type(action_space).__name__} actions are not supported. Use Box or Discrete.")
+        names = (
+            tuple(observation_names or column_names(observation_space)),
+            tuple(action_names or column_names(action_space, "action")),
+        )
+        if isinstance(action_space, spaces.Discrete):
+            return cls(*names, first_choice=int(action_space.start))
+        low, high = (tuple(bound.ravel().astype(float).tolist()) for bound in (action_space.low, action_space.high))
+        return cls(*names, action_space.shape, low, high)
+
+    @property
+    def discrete(self) -> bool:
+        return self.first_choice is not None
+
+    @property
+    def numbered(self) -> bool:
+        """Whether the observation's columns have only numbers, which mean nothing in another layout."""
+        return self.observation_names[0] == "obs_0"
+
+    @property
+    def observation_size(self) -> int:
+        return len(self.observation_names)
+
+    @property
+    def action_size(self) -> int:
+        return len(self.action_names)
+
+    @cached_property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Low, high, centre and half range. A column without two bounds is not rescaled."""
+        low, high = np.array(self.action_low, np.float32), np.array(self.action_high, np.float32)
+        bounded = np.isfinite(low) & np.isfinite(high) & (high > low)
+        half_low, half_high = np.where(bounded, low, -1) / 2, np.where(bounded, high, 1) / 2
+        return low, high, half_high + half_low, half_high - half_low
+
+    def encode(self, actions: np.ndarray) -> np.ndarray:
+        """Environment actions (rows, ...) as unit actions (rows, action_size)."""
+        if self.first_choice is not None:
+            return (np.reshape(actions, (-1, 1)) - self.first_choice == np.arange(self.action_size)).astype(np.float32)
+        low, high, centre, half_range = self._bounds
+        clipped = np.reshape(actions, (-1, self.action_size)).clip(low, high)
+        return ((clipped - centre) / half_range).astype(np.float32, copy=False)
+
+    def decode(self, units: np.ndarray) -> np.ndarray:
+        """A network's outputs (rows, action_size) as actions that the environment takes."""
+        if self.first_choice is not None:
+            return units.argmax(axis=1) + self.first_choice
+        low, high, centre, half_range = self._bounds
+        return np.minimum(np.maximum(units * half_range + centre, low), high).reshape(-1, *self.action_shape)
+
+    def require_fit(self, other: "Layout", subject: str, env: str) -> None:
+        """Refuse `subject`, which has this layout, unless it has the shapes of the environment's, `other`."""
+        if self.observation_size != other.observation_size:
+            sizes = f"{self.observation_size} observation columns against {other.observation_size}"
+        elif (self.discrete, self.action_size) != (other.discrete, other.action_size):
+            sizes = f"{self._actions_in_words()} against {other._actions_in_words()}"
+        else:
+            return
+        raise EairlError(f"{env} does not fit {subject}: {sizes} in {env}. Name the environment that matches.")
+
+    def _actions_in_words(self) -> str:
+        return f"{self.action_size} {'discrete actions' if self.discrete else 'action columns'}"

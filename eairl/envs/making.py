@@ -1,0 +1,83 @@
+"""Building the environment that an `EnvRef` names, on the batched path where there is one."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from eairl.envs.batch import BatchEnv
+from eairl.envs.gymnasium_simulator import GymnasiumSimulator
+from eairl.envs.layout import Layout
+from eairl.envs.quiet import quiet_loading
+from eairl.envs.reference import EnvRef, env_ref
+from eairl.envs.registry import TASKS
+from eairl.envs.task import Task
+from eairl.envs.world import World
+from eairl.errors import EairlError
+
+
+@dataclass(frozen=True)
+class EnvInfo:
+    observation_space: gymnasium.Space
+    action_space: gymnasium.Space
+    layout: Layout
+    horizon: int
+
+
+def batched_task(env: EnvRef) -> Task | None:
+    """Keyword arguments belong to Gymnasium's own class, so any but the time limit leave the batched path."""
+    return None if env.kwargs.keys() - {"max_episode_steps"} else TASKS.get(env.id)
+
+
+def make_batch(env: str | EnvRef, count: int, rng: np.random.Generator | None = None, threads: int = 1) -> BatchEnv:
+    """`count` copies, not yet reset. `rng` draws the starts of episodes that are given no seed."""
+    ref = env_ref(env)
+    task = batched_task(ref)
+    simulator = task.simulator(count, threads, ref.world) if task else GymnasiumSimulator(lambda: make_env(ref), count)
+    return BatchEnv(simulator, ref.horizon(), rng or np.random.default_rng(0))
+
+
+def describe_env(env: str | EnvRef) -> EnvInfo:
+    with closing(make_batch(env, 1)) as batch:
+        return EnvInfo(batch.simulator.observation_space, batch.simulator.action_space, batch.layout, batch.horizon)
+
+
+def make_env(env: str | EnvRef, **kwargs: Any) -> gymnasium.Env:
+    """`gymnasium.make`, with the reference's keyword arguments and changed world."""
+    ref = env_ref(env)
+    spec = ref.spec()
+    kwargs = {**ref.kwargs, "max_episode_steps": ref.horizon(), **kwargs}
+    if batched_task(ref):
+        spec = gymnasium.envs.registration.EnvSpec(ref.id, "eairl.envs.single:TaskEnv", kwargs={"task": ref.id})
+    is_task = spec.entry_point == "eairl.envs.single:TaskEnv"
+    if is_task:
+        kwargs["world"] = ref.world.model_dump(exclude_defaults=True)
+    try:
+        with quiet_loading():
+            made = gymnasium.make(spec, **{"disable_env_checker": True, **kwargs})
+    except Exception as error:
+        if isinstance(error, EairlError):
+            raise
+        reason = str(error).partition(" was raised from the environment creator")[0]
+        raise EairlError(f"Cannot make {ref.id}: {type(error).__name__}: {reason}") from error
+    if ref.world.changes() and not is_task:
+        _change_world(made.unwrapped, ref)
+    return made
+
+
+def _change_world(made: Any, env: EnvRef) -> None:
+    import mujoco
+    from gymnasium.envs.mujoco import MujocoEnv
+
+    from eairl.envs.mujoco_model import compile_model
+
+    env.world.refuse_changes_beyond(
+        World.model_fields.keys() - {"walls"} if isinstance(made, MujocoEnv) else (), env.id
+    )
+    model = compile_model(made.fullpath, [env.world])
+    model.vis.global_.offwidth = made.model.vis.global_.offwidth
+    model.vis.global_.offheight = made.model.vis.global_.offheight
+    made.model = made.mujoco_renderer.model = model
+    made.data = made.mujoco_renderer.data = mujoco.MjData(model)

@@ -1,0 +1,64 @@
+"""Behavioural cloning: the likelihood of the expert's actions, with no reward and no adversary."""
+
+import math
+
+import numpy as np
+import torch
+
+from eairl.envs import EnvRef, Layout
+from eairl.episodes import run_episodes
+from eairl.irl.expert_rows import ExpertRows
+from eairl.irl.settings import TrainSettings
+from eairl.job import Figures
+from eairl.rl.adam import Adam
+from eairl.rl.networks import as_tensor
+from eairl.rl.policy import Policy
+from eairl.seeds import episode_seeds
+
+_UPDATES_IN_A_ROUND = 64
+_TRIALS, _TRIAL_EPISODES = 10, 4  # played for the curve alone
+
+
+class Cloning:
+    saved = ("policy", "optimiser", "rng", "steps", "trial_figures")
+
+    def __init__(
+        self, expert: ExpertRows, env: EnvRef, layout: Layout, settings: TrainSettings, rng: np.random.Generator
+    ) -> None:
+        self.expert, self.env, self.settings, self.rng = expert, env, settings.bc, rng
+        self.policy = Policy(layout, settings.ppo.hidden, rng, settings.ppo.initial_std)
+        self.policy.standardiser.update(expert.sample(65_536, rng).observations)
+        self.optimiser = Adam(self.policy.parameters(), 1.0)
+        self.round_steps = _UPDATES_IN_A_ROUND * self.settings.batch
+        self.steps, self.total_steps = 0, math.ceil(settings.steps / self.round_steps) * self.round_steps
+        self.trial_figures: Figures = {"return_mean": None, "state_distance": None}
+
+    def advance(self) -> Figures:
+        before, rows = self.steps, self.expert.sample(self.round_steps, self.rng)
+        states = self.policy.standardiser(rows.observations)
+        for some, actions in zip(
+            states.chunk(_UPDATES_IN_A_ROUND), rows.actions.chunk(_UPDATES_IN_A_ROUND), strict=True
+        ):
+            outputs = self.policy.network(some)
+            loss = -self.policy.log_prob(outputs, actions).mean()
+            self.optimiser.minimise(loss, self.settings.learning_rate * (1 - before / self.total_steps))
+        self.steps += self.round_steps
+        if before * _TRIALS // self.total_steps != self.steps * _TRIALS // self.total_steps and loss.isfinite():
+            self.trial_figures = self._try_out()
+        with torch.no_grad():
+            return self.trial_figures | {
+                "policy_entropy": self.policy.entropy(outputs).item(),
+                "cloning_loss": loss.item(),
+            }
+
+    def _try_out(self) -> Figures:
+        episodes = list(run_episodes(self.policy.act, self.env, episode_seeds(self.rng, _TRIAL_EPISODES)))
+        visited = as_tensor(np.concatenate([episode.observations for episode in episodes]))
+        true_return = float(np.mean([episode.rewards.sum() for episode in episodes]))
+        return {
+            "return_mean": true_return if math.isfinite(true_return) else None,
+            "state_distance": self.expert.state_distance(visited, self.rng),
+        }
+
+    def settle(self) -> None:
+        pass

@@ -1,0 +1,56 @@
+"""Demonstrations as the rows that learners draw from. Their rewards are left behind here."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from eairl.demos.data import Demos
+from eairl.envs import Layout
+from eairl.envs.spaces import flatten_rows
+from eairl.rl.networks import Standardiser, as_tensor
+from eairl.rl.rollout import Transitions
+
+_COMPARED_ROWS = 256
+
+
+class ExpertRows:
+    """A twentieth of the steps, 256 at most, is held back from learning to measure `state_distance`."""
+
+    def __init__(self, demos: Demos, layout: Layout, rng: np.random.Generator) -> None:
+        flat = [flatten_rows(demos.observation_space, episode.observations) for episode in demos.episodes]
+        self._observations = torch.from_numpy(np.concatenate(flat, dtype=np.float32))
+        self._actions = as_tensor(layout.encode(np.concatenate([episode.actions for episode in demos.episodes])))
+        lengths = np.array([len(episode) for episode in demos.episodes])
+        self._terminated = torch.zeros(lengths.sum())
+        self._terminated[lengths.cumsum() - 1] = torch.tensor([float(e.terminated) for e in demos.episodes])
+        self.terminated_share = self._terminated.mean().item()
+        # Each episode has one observation more than it has steps.
+        self._observation_rows = np.arange(lengths.sum()) + np.repeat(np.arange(len(lengths)), lengths)
+
+        order = rng.permutation(lengths.sum())
+        held_back = min(_COMPARED_ROWS, len(order) // 20)
+        self._learned_from = order[held_back:]
+        self._states = Standardiser(layout.observation_size)
+        self._states.update(self._take(self._learned_from[:100_000]).observations)
+        self._held_back = self._states(self._take(order[: max(held_back, 1)]).observations)
+
+    def _take(self, steps: np.ndarray) -> Transitions:
+        index, rows = torch.from_numpy(steps), torch.from_numpy(self._observation_rows[steps])
+        return Transitions(
+            self._observations.index_select(0, rows),
+            self._actions.index_select(0, index),
+            self._observations.index_select(0, rows + 1),
+            self._terminated.index_select(0, index),
+        )
+
+    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
+        return self._take(self._learned_from[rng.integers(len(self._learned_from), size=count)])
+
+    def state_distance(self, observations: Tensor, rng: np.random.Generator) -> float:
+        """The energy distance from the held-back states, in the demonstrations' standard deviations."""
+        theirs = self._held_back
+        ours = self._states(observations[torch.from_numpy(rng.integers(len(observations), size=_COMPARED_ROWS))])
+        between, within_ours, within_theirs = (
+            torch.cdist(a, b).mean().item() for a, b in ((ours, theirs), (ours, ours), (theirs, theirs))
+        )
+        return 2 * between - within_ours - within_theirs

@@ -1,0 +1,94 @@
+"""A learned reward: a network over named inputs, and what a step is worth after a true end."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from eairl.envs import Layout
+from eairl.errors import EairlError, unknown
+from eairl.rl.networks import MLP, Standardiser, as_tensor
+from eairl.rl.saving import SavedModel
+
+
+def column_names(layout: Layout) -> tuple[str, ...]:
+    return layout.observation_names + layout.action_names
+
+
+def choose_inputs(layout: Layout, patterns: Sequence[str] | None, with_actions: bool) -> list[str]:
+    """The columns that match `patterns`, or all of them."""
+    names = column_names(layout) if with_actions else layout.observation_names
+    for pattern in patterns or ():
+        if not any(fnmatchcase(name, pattern) for name in names):
+            raise unknown("column in reward.inputs", pattern, names)
+    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns or ["*"])]
+
+
+class Reward(SavedModel):
+    KIND = "reward"
+    sensitivity: Tensor
+
+    def __init__(
+        self, layout: Layout, hidden: Sequence[int], inputs: Sequence[str], rng: np.random.Generator | None = None
+    ) -> None:
+        super().__init__()
+        self.layout, self.hidden, self.inputs = layout, tuple(hidden), tuple(inputs)
+        self.columns = torch.tensor([column_names(layout).index(name) for name in inputs])
+        self.standardiser = Standardiser(len(inputs))
+        self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1)
+        self.absorbing = nn.Parameter(torch.zeros(()))
+        self.register_buffer("sensitivity", torch.zeros(len(inputs)))
+
+    def options(self) -> dict[str, Any]:
+        return {"inputs": self.inputs}
+
+    def select(self, observations: Tensor, actions: Tensor) -> Tensor:
+        """The raw inputs, from flat observations and unit actions."""
+        columns = torch.cat([observations, actions], dim=1)
+        return columns if self.inputs == column_names(self.layout) else columns.index_select(1, self.columns)
+
+    def features(self, observations: Tensor, actions: Tensor) -> Tensor:
+        return self.standardiser(self.select(observations, actions))
+
+    def of_features(self, features: Tensor) -> Tensor:
+        return self.network.forward(features).squeeze(1)
+
+    def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
+        return self.of_features(self.features(observations, actions))
+
+    def values(self, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """r(s, a) for rows of flat observations and the environment's actions."""
+        with torch.inference_mode():
+            return self(as_tensor(observations), as_tensor(self.layout.encode(actions))).numpy()
+
+    def input_gradients(self, features: Tensor) -> Tensor:
+        """∂r/∂x at each row, itself differentiable."""
+        with torch.enable_grad():
+            features = features.detach().requires_grad_()
+            return torch.autograd.grad(self.of_features(features).sum(), features, create_graph=True)[0]
+
+    def measure_sensitivity(self, features: Tensor) -> None:
+        self.sensitivity.copy_(self.input_gradients(features).detach().square().mean(dim=0).sqrt())
+
+    def ranked_inputs(self) -> list[tuple[str, float]]:
+        """Each input's share of the RMS gradient over the training data, largest first."""
+        shares = (self.sensitivity / self.sensitivity.sum().clamp_min(1e-30)).tolist()
+        return sorted(zip(self.inputs, shares, strict=True), key=lambda pair: -pair[1])
+
+    def moved_to(self, layout: Layout, env: str) -> "Reward":
+        """This reward reading another environment's columns: by name, or by position where they have no names."""
+        theirs, inputs = column_names(layout), self.inputs
+        by_position = self.layout.numbered or layout.numbered
+        missing = [name for name in inputs if name not in theirs]
+        if by_position or missing:
+            self.layout.require_fit(layout, "this reward", env)
+        if by_position:
+            inputs = tuple(theirs[column] for column in self.columns.tolist())
+        elif missing:
+            raise EairlError(f"The reward reads {missing[0]!r}, which {env} lacks. Choose its reward.inputs.")
+        moved = Reward(layout, self.hidden, inputs)
+        moved.load_state_dict(self.state_dict())
+        return moved

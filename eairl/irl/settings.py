@@ -1,0 +1,48 @@
+"""Settings of learning from demonstrations."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from eairl.rl.settings import Hidden, PPOSettings, Steps
+from eairl.settings import Settings
+
+
+class DiscriminatorSettings(Settings):
+    hidden: Hidden = Field((64, 64), description="Layer widths")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam's")
+    updates: int = Field(8, ge=1, le=1024, description="Gradient steps a round")
+    batch: int = Field(256, ge=1, le=65536, description="Expert rows in a step, and as many of the policy's")
+    replay: float = Field(0.5, ge=0, le=1, description="The share of the policy's rows taken from earlier rounds")
+    log_policy_weight: float = Field(1.0, ge=0, description="The weight of log π, in D and so in the policy's reward")
+    gradient_penalty: float = Field(0.0, ge=0, description="The weight of the reward's squared input gradient")
+    sparsity: float = Field(0.0, ge=0, description="The weight of the sum of its inputs' RMS gradients")
+
+
+class EmpowermentSettings(Settings):
+    hidden: Hidden = Field((32, 32), description="Layer widths of the inverse model and of Φ")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam's")
+    updates: int = Field(4, ge=1, le=1024, description="Gradient steps a round")
+    batch: int = Field(512, ge=1, le=65536, description="Rows in a step")
+    refresh: int = Field(5, ge=1, description="Rounds between copies of Φ into Φ′")
+    weight: float = Field(0.001, ge=0, description="λ_I, the weight of l_I in the policy's loss")
+    shaping: Literal["potential", "next_state"] = Field("potential", description="Pay γΦ′(s′) − Φ(s), or γΦ′(s′)")
+
+
+class RewardSettings(Settings):
+    inputs: tuple[str, ...] | None = Field(None, min_length=1, description="Names or patterns of the columns it sees")
+    absorbing: bool = Field(True, description="Learn a reward for the steps after a true end; otherwise they pay 0")
+
+
+class CloningSettings(Settings):
+    learning_rate: float = Field(3e-3, gt=0, description="Adam's, decaying linearly to 0")
+    batch: int = Field(256, ge=1, le=65536, description="Rows in a step")
+
+
+class TrainSettings(Settings):
+    steps: Steps = Field(2_000_000, description="Environment steps; for `bc`, demonstration rows seen")
+    ppo: PPOSettings = PPOSettings()
+    discriminator: DiscriminatorSettings = DiscriminatorSettings()
+    empowerment: EmpowermentSettings = EmpowermentSettings()
+    reward: RewardSettings = RewardSettings()
+    bc: CloningSettings = CloningSettings()

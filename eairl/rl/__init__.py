@@ -1,0 +1,1 @@
+"""Reinforcement learning: networks, rollouts and the one PPO."""

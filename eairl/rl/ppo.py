@@ -1,0 +1,151 @@
+"""The one PPO."""
+
+import math
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from eairl.job import Figures, diverged
+from eairl.rl.adam import Adam
+from eairl.rl.advantages import advantages, centred_rewards, discounted_sums
+from eairl.rl.networks import MLP, as_tensor
+from eairl.rl.policy import Policy
+from eairl.rl.reward_source import Payout, RewardSource
+from eairl.rl.rollout import Collector, Rollout
+from eairl.rl.settings import PPOSettings
+
+MAX_GRADIENT_NORM = 0.5
+
+
+def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    ratio = (log_probs - old_log_probs).exp()
+    return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+class PPO:
+    """A round collects, is paid and updates the policy.
+
+    The critic and the reward source are not needed again until the next rollout has been collected, so with a second
+    thread they learn meanwhile. The arithmetic is the same either way.
+    """
+
+    saved = (
+        *("collector", "source", "policy", "critic", "policy_optimiser", "critic_optimiser"),
+        *("rng", "steps", "mean_square_return", "late_figures"),
+    )
+
+    def __init__(
+        self,
+        collector: Collector,
+        source: RewardSource,
+        settings: PPOSettings,
+        steps: int,
+        rng: np.random.Generator,
+        threads: int,
+    ) -> None:
+        self.collector, self.source, self.settings, self.rng = collector, source, settings, rng
+        layout = collector.env.layout
+        self.policy = Policy(layout, settings.hidden, rng, settings.initial_std)
+        self.critic = MLP(layout.observation_size, settings.hidden, 1, rng, 0.1)
+        self.policy_optimiser = Adam(self.policy.parameters(), MAX_GRADIENT_NORM)
+        self.critic_optimiser = Adam(self.critic.parameters(), MAX_GRADIENT_NORM)
+        self.round_steps = settings.envs * settings.rollout
+        self.steps, self.total_steps = 0, math.ceil(steps / self.round_steps) * self.round_steps
+        self.mean_square_return = 0.0
+        self.earning = 0.0  # the last round's mean reward a step, with what its true ends gained or forfeited
+        self.late_figures: Figures = {}
+        self._helper = ThreadPoolExecutor(1) if threads > 1 else None
+        self._pending: Future[Figures] | None = None
+
+    def advance(self) -> Figures:
+        done = self.steps / self.total_steps
+        rollout = self.collector.collect(self.policy, self.settings.rollout, self.settings.noise_memory * (1 - done))
+        self.settle()
+        with torch.no_grad():
+            payout = self.source.pay(rollout, self.policy)
+            if not np.isfinite(payout.rewards).all():
+                raise diverged("the reward", self.steps)
+            figures = {
+                "return_mean": self.collector.monitor.return_mean(),
+                "reward_mean": float(payout.rewards.mean()),
+                "policy_entropy": self.policy.entropy(rollout.outputs).item(),
+                **self.late_figures,
+            }
+            self.steps += self.round_steps
+            self.policy.standardiser.update(rollout.transitions.observations)
+            states = self.policy.standardiser(rollout.transitions.observations)
+            advantage, value_targets = self._estimate(rollout, payout, states)
+        minibatches = self._minibatches()
+
+        def learn_the_rest() -> Figures:
+            value_loss = self._update_critic(states, value_targets, minibatches, done)
+            return {"value_loss": value_loss, **self.source.learn(rollout, done)}
+
+        if self._helper:
+            self._pending = self._helper.submit(learn_the_rest)
+        else:
+            self.late_figures = learn_the_rest()
+        return figures | self._update_policy(rollout, payout, states, advantage, minibatches, done)
+
+    def settle(self) -> None:
+        if self._pending:
+            self.late_figures, self._pending = self._pending.result(), None
+
+    def _estimate(self, rollout: Rollout, payout: Payout, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Standardised advantages and the critic's targets, in units that keep both near 1."""
+        gamma, gae_lambda, ended = self.settings.gamma, self.settings.gae_lambda, rollout.ended
+        terminated = rollout.transitions.terminated.numpy().reshape(ended.shape) > 0
+        rewards = payout.rewards.astype(np.float32).reshape(ended.shape)
+        rewards = centred_rewards(rewards, terminated, payout.absorbing_reward, gamma)
+        self.earning = float(payout.rewards.mean() + rewards.mean())
+        mean_square = float(np.square(discounted_sums(rewards, ended, gamma), dtype=np.float64).mean())
+        self.mean_square_return += (mean_square - self.mean_square_return) * self.round_steps / self.steps
+        rewards /= self.mean_square_return**0.5 + 1e-8
+
+        values = self.critic(states).numpy().reshape(ended.shape)
+        # A step's successor is the next step's state, except at an episode's end and the rollout's.
+        next_values, elsewhere = np.roll(values, -1, axis=0), ended.copy()
+        elsewhere[-1] = True
+        successors = rollout.transitions.next_observations[torch.from_numpy(elsewhere.ravel())]
+        next_values[elsewhere] = self.critic(self.policy.standardiser(successors)).numpy().ravel()
+
+        advantage = advantages(rewards, values, next_values, terminated, ended, gamma, gae_lambda).ravel()
+        return as_tensor((advantage - advantage.mean()) / (advantage.std() + 1e-8)), as_tensor(
+            advantage + values.ravel()
+        )
+
+    def _minibatches(self) -> list[Tensor]:
+        parts = math.ceil(self.round_steps / self.settings.minibatch)
+        orders = (torch.from_numpy(self.rng.permutation(self.round_steps)) for _ in range(self.settings.epochs))
+        return [rows for order in orders for rows in order.tensor_split(parts)]
+
+    def _update_critic(self, states: Tensor, targets: Tensor, minibatches: list[Tensor], done: float) -> float:
+        for rows in minibatches:
+            values = self.critic.forward(states.index_select(0, rows)).squeeze(1)
+            loss = torch.nn.functional.mse_loss(values, targets.index_select(0, rows))
+            self.critic_optimiser.minimise(loss, self.settings.learning_rate * (1 - done))
+        return loss.item()
+
+    def _update_policy(
+        self,
+        rollout: Rollout,
+        payout: Payout,
+        states: Tensor,
+        advantage: Tensor,
+        minibatches: list[Tensor],
+        done: float,
+    ) -> Figures:
+        settings = self.settings
+        for rows in minibatches:
+            outputs = self.policy.network.forward(states.index_select(0, rows))
+            log_probs = self.policy.log_prob(outputs, rollout.samples.index_select(0, rows))
+            old_log_probs = rollout.log_probs.index_select(0, rows)
+            loss = clipped_policy_loss(log_probs, old_log_probs, advantage.index_select(0, rows), settings.clip)
+            if settings.entropy:
+                loss = loss - settings.entropy * (1 - done) * self.policy.entropy(outputs)
+            if payout.policy_loss:
+                loss = loss + payout.policy_loss(rows, log_probs)
+            self.policy_optimiser.minimise(loss, settings.learning_rate * (1 - done))
+        return {"policy_change": 0.5 * (log_probs.detach() - old_log_probs).square().mean().item()}

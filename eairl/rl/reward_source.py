@@ -1,0 +1,34 @@
+"""What PPO is paid by. An expert, imitation and a transfer differ in this alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+
+from eairl.job import Figures
+from eairl.rl.policy import Policy
+from eairl.rl.rollout import Rollout
+
+
+@dataclass(frozen=True)
+class Payout:
+    rewards: np.ndarray  # (rows,)
+    absorbing_reward: float = 0.0  # paid for every step after a true end
+    policy_loss: Callable[[Tensor, Tensor], Tensor] | None = None  # a further loss, of row numbers and their log π
+
+
+class RewardSource(ABC):
+    saved: tuple[str, ...] = ()
+
+    @abstractmethod
+    def pay(self, rollout: Rollout, policy: Policy) -> Payout:
+        """Called once a round, with the policy that acted."""
+
+    def learn(self, rollout: Rollout, done: float) -> Figures:
+        """Called after `pay`, with the share of training that is done.
+
+        It runs beside the policy's update and the next rollout, so it must not touch the policy.
+        """
+        return {}

@@ -1,0 +1,47 @@
+"""Settings of PPO, and of the optimiser that trains experts and transfers."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from eairl.settings import Settings
+
+
+def _whole(value: Any) -> Any:
+    """YAML reads 2e6 as text, and people write step counts that way."""
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+Steps = Annotated[int, BeforeValidator(_whole), Field(ge=1, le=10**12)]
+Hidden = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=8)]
+
+
+class PPOSettings(Settings):
+    envs: int = Field(64, ge=1, le=16384, description="Episodes stepped side by side")
+    rollout: int = Field(64, ge=2, le=16384, description="Steps of each in a round")
+    minibatch: int = Field(1024, ge=1, description="Rows in a gradient step")
+    epochs: int = Field(5, ge=1, description="Passes over a round's rows")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam's, decaying linearly to 0")
+    gamma: float = Field(0.99, ge=0, lt=1, description="Discount")
+    gae_lambda: float = Field(0.95, ge=0, le=1, description="λ of generalised advantage estimation")
+    clip: float = Field(0.2, gt=0, description="How far a probability ratio may move from 1")
+    entropy: float = Field(0.0, ge=0, description="Entropy bonus beside standardised advantages, decaying to 0")
+    initial_std: float = Field(1.0, gt=0, description="Starting action noise, where the bounds are ±1")
+    noise_memory: float = Field(0.0, ge=0, lt=1, description="Correlation of action noise between steps, decaying to 0")
+    hidden: Hidden = Field((64, 64), description="Layer widths of the policy and the critic")
+
+
+class SearchSettings(Settings):
+    restarts: int = Field(1, ge=1, le=64, description="Fresh policies tried; the best by the reward in use goes on")
+    trial: float = Field(0.25, gt=0, le=1, description="The share of `steps` that each is tried for")
+
+
+class OptimiserSettings(Settings):
+    """Shared by `expert` and `transfer`, so that a reference and a transfer get the same effort."""
+
+    steps: Steps = Field(2_000_000, description="Environment steps of the policy that is kept")
+    ppo: PPOSettings = PPOSettings()
+    search: SearchSettings = SearchSettings()

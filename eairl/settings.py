@@ -1,0 +1,62 @@
+"""The base of all typed settings, and layering of defaults and overrides."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from eairl.errors import EairlError, unknown
+
+Overrides = Mapping[str, Any]
+"""Nested (`{"ppo": {"gamma": 0.9}}`) or dotted (`{"ppo.gamma": 0.9}`)."""
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def merge(*layers: Overrides) -> dict[str, Any]:
+    """One nested dict, in which later layers win."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            head, dot, rest = str(key).partition(".")
+            if dot:
+                value = {rest: value}
+            if isinstance(value, Mapping):
+                earlier = merged.get(head)
+                value = merge(earlier if isinstance(earlier, dict) else {}, value)
+            merged[head] = value
+    return merged
+
+
+def resolve(kind: type[S], *layers: Overrides | Settings | None) -> S:
+    """Validated settings from layers of overrides, later ones winning."""
+    values = merge(*(layer.model_dump() if isinstance(layer, Settings) else layer for layer in layers if layer))
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and "-" not in str(part))
+        if fault["type"] == "extra_forbidden":
+            while isinstance(fault["input"], dict) and fault["input"]:
+                inner, fault["input"] = next(iter(fault["input"].items()))
+                key += f".{inner}"
+            raise unknown("setting", key, setting_names(kind)) from None
+        reason = fault["msg"].removeprefix("Value error, ")
+        reason = reason[0].lower() + reason[1:]
+        if isinstance(fault["input"], dict):
+            raise EairlError(f"Bad settings{f' in {key}' if key else ''}: {reason}.") from None
+        raise EairlError(f"Bad setting {key}={fault['input']!r}: {reason}.") from None
+
+
+def setting_names(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    """Every dotted key that `kind` takes."""
+    for name, field in kind.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from setting_names(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name

@@ -1,0 +1,1 @@
+"""Studies: run folders, resuming, running stages side by side, statistics and the report."""

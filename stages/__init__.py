@@ -1,0 +1,1 @@
+"""The `eairl` command, one thin module a subcommand."""
