@@ -14,7 +14,9 @@ def quiet_loading() -> Iterator[None]:
     before = mujoco.get_mju_user_warning()
     mujoco.set_mju_user_warning(messages.append)
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message="(?s).*settotalmass")
+            yield
     finally:
         mujoco.set_mju_user_warning(before)
     for message in messages:

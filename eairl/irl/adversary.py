@@ -34,7 +34,7 @@ class Adversary(RewardSource):
         # `learn` needs π as it was, while the policy itself moves on.
         self._acting_policy = self._acting_policy or copy.deepcopy(policy)
         self._acting_policy.load_state_dict(policy.state_dict())
-        payout = self.discriminator.pay(rollout)
+        payout = self.discriminator.pay(rollout, policy.applied_log_prob(rollout.outputs, rows.actions))
         return payout if self.absorbing else Payout(payout.rewards, 0.0, payout.policy_loss)
 
     def learn(self, rollout: Rollout, done: float) -> Figures:

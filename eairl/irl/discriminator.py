@@ -58,12 +58,12 @@ class Discriminator(nn.Module, ABC):
     def logits(self, rows: Transitions, log_probs: Tensor) -> Tensor:
         return self.reward(rows.observations, rows.actions) + self.learned_term(rows) + self.fixed_term(rows, log_probs)
 
-    def pay(self, rollout: Rollout) -> Payout:
-        return Payout(self.logits(rollout.transitions, rollout.log_probs).numpy(), self.reward.absorbing.item())
+    def pay(self, rollout: Rollout, log_probs: Tensor) -> Payout:
+        return Payout(self.logits(rollout.transitions, log_probs).numpy(), self.reward.absorbing.item())
 
     def learn_own_models(self, rollout: Rollout, rng: np.random.Generator) -> Figures:
         return {}
 
     @torch.no_grad()
     def log_probs(self, policy: Policy, rows: Transitions) -> Tensor:
-        return policy.log_prob(policy(rows.observations), rows.actions)
+        return policy.applied_log_prob(policy(rows.observations), rows.actions)

@@ -32,11 +32,11 @@ class EAIRL(Discriminator):
         )
         return shaped - self.settings.discriminator.log_policy_weight * log_probs
 
-    def pay(self, rollout: Rollout) -> Payout:
+    def pay(self, rollout: Rollout, log_probs: Tensor) -> Payout:
         """The reward f − log π, and the loss term λ_I · l_I."""
         rows, settings = rollout.transitions, self.settings.empowerment
         phi = self.empowerment.phi(rows.observations)
-        rewards = self.reward(rows.observations, rows.actions) + self._fixed_term(rows, rollout.log_probs, phi)
+        rewards = self.reward(rows.observations, rows.actions) + self._fixed_term(rows, log_probs, phi)
         if settings.shaping == "next_state":
             rewards += phi
         if not settings.weight:

@@ -16,7 +16,7 @@ class GAIL(Discriminator):
     def log_probs(self, policy: object, rows: Transitions) -> Tensor:
         return torch.zeros(rows.rows)  # it has no use for them
 
-    def pay(self, rollout: Rollout) -> Payout:
+    def pay(self, rollout: Rollout, log_probs: Tensor) -> Payout:
         """−log(1 − D)."""
-        logits = self.logits(rollout.transitions, rollout.log_probs)
+        logits = self.logits(rollout.transitions, log_probs)
         return Payout(softplus(logits).numpy(), softplus(self.reward.absorbing).item())

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from eairl.envs import Layout
-from eairl.rl.distributions import HALF_LOG_TWO_PI, categorical_log_prob, gaussian_log_prob
+from eairl.rl.distributions import HALF_LOG_TWO_PI, categorical_log_prob, clipped_gaussian_log_prob, gaussian_log_prob
 from eairl.rl.networks import MLP, Standardiser, as_tensor
 from eairl.rl.saving import SavedModel
 
@@ -35,6 +35,13 @@ class Policy(SavedModel):
         if self.layout.discrete:
             return categorical_log_prob(actions, outputs)
         return gaussian_log_prob(actions, outputs, self.log_std)
+
+    def applied_log_prob(self, outputs: Tensor, actions: Tensor) -> Tensor:
+        """log π of actions as they were applied, after clipping. Noise beyond the bounds earns no entropy here."""
+        if self.layout.discrete:
+            return self.log_prob(outputs, actions)
+        low, high = as_tensor(self.layout.encode(np.array([self.layout.action_low, self.layout.action_high], np.float32)))
+        return clipped_gaussian_log_prob(actions, outputs, self.log_std, low, high)
 
     def entropy(self, outputs: Tensor) -> Tensor:
         """The mean over rows, in nats."""
