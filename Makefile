@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: run test lint bench paper install
+
+# ARGS goes to the command: make run ARGS="-j 4"
+run: install
+	$(BIN)/eairl run $(ARGS)
+
+paper: install
+	cd pipeline/paper && ../../$(BIN)/eairl run $(ARGS)
+
+test: .venv/.installed-test
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.installed-test
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# In a download there is no git, and DVC has to be told.
+install: .venv/.installed
+	@test -e .git || $(BIN)/dvc config --local core.no_scm true
+
+# The usual Linux wheel of torch brings gigabytes of CUDA that eairl never uses, so a CPU wheel is tried first.
+.venv/.installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+ifeq ($(shell uname),Linux)
+	-$(INSTALL) --no-deps --no-index torch 2>/dev/null || $(INSTALL) --no-deps --retries 1 --index-url $(TORCH_CPU_INDEX) torch
+endif
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.installed-test: .venv/.installed
+	$(INSTALL) --editable '.[test]'
+	touch $@
