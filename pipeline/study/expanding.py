@@ -1,0 +1,216 @@
+"""From `params.yaml` to every run that it names, with its folder and its resolved settings."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+from eairl.defaults import optimiser_settings, train_settings
+from eairl.envs import EnvRef, env_ref
+from eairl.errors import EairlError, unknown
+from eairl.irl.methods import find_method
+from eairl.irl.settings import TrainSettings
+from eairl.rl.settings import OptimiserSettings
+from eairl.settings import Overrides, merge, setting_names
+from pipeline.runs import Run, is_run, read_run
+from pipeline.study.params import PARAMS, Count, Params, PlaceParams, TargetParams, TaskParams, read_params
+
+Kind = Literal["expert", "train", "reference", "transfer"]
+
+# Folders under runs/, as dvc.yaml has them. A target's key is TASK/NAME.
+FOLDERS = {
+    "expert": "{task}/expert/seed{seed}",
+    "demos": "{task}/demos/{count}",
+    "train": "{task}/train/{method}/{count}-seed{seed}",
+    "reference": "{target}/reference/seed{seed}",
+    "transfer": "{target}/transfer/{method}/{count}-seed{seed}",
+}
+RUNS = "runs"
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    env: EnvRef
+    params: TaskParams
+
+    @property
+    def true_reward(self) -> bool:
+        return self.params.true_reward
+
+    @property
+    def trains_experts(self) -> bool:
+        """Otherwise the demonstrations are the user's, and their mean return is the reference."""
+        return self.params.demos is None and not isinstance(self.params.expert, str)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str  # TASK/NAME
+    task: Task
+    env: EnvRef
+    params: TargetParams
+
+
+@dataclass(frozen=True)
+class PlannedDemos:
+    task: str
+    count: Count
+    folder: Path
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    kind: Kind
+    folder: Path
+    env: EnvRef
+    settings: OptimiserSettings | TrainSettings
+    seed: int
+    task: str
+    target: str | None = None  # in a reference or a transfer
+    method: str | None = None  # as `params.yaml` names it, in a train or a transfer; see `Study.methods`
+    count: Count | None = None  # of demonstrations, likewise
+
+    def read(self) -> Run | None:
+        """None until it has been run."""
+        return read_run(self.folder) if is_run(self.folder) else None
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+    params: Params
+    methods: dict[str, str] = field(default_factory=dict)  # each name, and the library's method behind it
+    tasks: dict[str, Task] = field(default_factory=dict)
+    targets: dict[str, Target] = field(default_factory=dict)
+    demos: list[PlannedDemos] = field(default_factory=list)
+    runs: list[PlannedRun] = field(default_factory=list)
+
+    def select(self, kind: Kind, **fields: Any) -> list[PlannedRun]:
+        """For example `select("transfer", target="maze/left", method="eairl")`, in the order of `params.yaml`."""
+        wanted = {"kind": kind, **fields}.items()
+        return [run for run in self.runs if all(getattr(run, name) == value for name, value in wanted)]
+
+    def folder(self, kind: str, **names: object) -> Path:
+        return self.root / RUNS / FOLDERS[kind].format(**names)
+
+
+def load_study(root: str | Path = ".") -> Study:
+    """The study in `root`. It imports the modules that `params.yaml` names, and looks at no output."""
+    study = Study(Path(root), read_params(Path(root)))
+    params = study.params
+    with in_params("settings"):
+        _for_optimiser(params.settings)
+    for name, settings in params.methods.items():
+        with in_params(f"methods.{name}"):
+            study.methods[name] = str(settings.get("method", name))
+            find_method(study.methods[name])
+    for name, task in params.tasks.items():
+        with in_params(f"tasks.{name}"):
+            study.tasks[name] = Task(name, env_ref(task.env, task.kwargs, task.world), task)
+        _add_task_runs(study, study.tasks[name])
+    for name, target in params.targets.items():
+        with in_params(f"targets.{name}"):
+            source = name.partition("/")[0]
+            _require_among("task", [source], study.tasks)
+            env = env_ref(target.env or study.tasks[source].env, target.kwargs, target.world)
+            study.targets[name] = Target(name, study.tasks[source], env, target)
+            _add_target_runs(study, study.targets[name])
+    return study
+
+
+@contextmanager
+def in_params(where: str) -> Iterator[None]:
+    """Say where in the file an error comes from."""
+    try:
+        yield
+    except EairlError as error:
+        raise EairlError(f"{PARAMS}: {where}: {error}") from error
+
+
+def _add_task_runs(study: Study, task: Task) -> None:
+    params, own = study.params, task.params
+
+    with in_params(f"tasks.{task.name}"):
+        _check_task(task, params)
+        methods = _methods_in(own, study.methods)
+        if task.trains_experts:
+            assert isinstance(own.expert, dict)
+            shared = _for_optimiser(merge(params.settings, own.settings))
+            for seed in own.expert_seeds or params.expert_seeds:
+                settings = optimiser_settings(task.env, merge(shared, own.expert))
+                _add_run(study, "expert", task.env, settings, seed=seed, task=task.name)
+    for count in params.demonstrations:
+        study.demos.append(PlannedDemos(task.name, count, study.folder("demos", task=task.name, count=count)))
+    for method in methods:
+        with in_params(f"method {method} in task {task.name}"):
+            variant = {key: value for key, value in params.methods[method].items() if key != "method"}
+            shared = _for_training(merge(params.settings, own.settings))
+            overrides = merge(shared, own.train, variant, own.methods.get(method, {}))
+            resolved = train_settings(task.env, study.methods[method], overrides)
+        for count, seed in product(params.demonstrations, params.seeds):
+            _add_run(study, "train", task.env, resolved, seed=seed, task=task.name, method=method, count=count)
+
+
+def _add_target_runs(study: Study, target: Target) -> None:
+    params, own = study.params, target.params
+    names = {"task": target.task.name, "target": target.name}
+    if target.name.partition("/")[2].lower() in FOLDERS:
+        raise EairlError(f"A target cannot be called {', '.join(FOLDERS)}. Rename it.")
+    shared = merge(_for_optimiser(params.settings), own.settings)
+    settings = optimiser_settings(target.env, merge(shared, own.reference))
+    for seed in params.reference_seeds if target.task.true_reward else ():
+        _add_run(study, "reference", target.env, settings, seed=seed, **names)
+    for method in _methods_in(own, _methods_in(target.task.params, study.methods)):
+        settings = optimiser_settings(target.env, merge(shared, own.methods.get(method, {})))
+        for count, seed in product(params.demonstrations, params.seeds):
+            _add_run(study, "transfer", target.env, settings, seed=seed, method=method, count=count, **names)
+
+
+def _add_run(study: Study, kind: Kind, env: EnvRef, settings: OptimiserSettings | TrainSettings, **names: Any) -> None:
+    study.runs.append(PlannedRun(kind, study.folder(kind, **names), env, settings, **names))
+
+
+def _check_task(task: Task, params: Params) -> None:
+    own = task.params
+    if own.demos is not None and own.model_fields_set & {"expert", "expert_seeds", "episodes"}:
+        raise EairlError("It has `demos`, so there is no expert. Leave out `expert`, `expert_seeds` and `episodes`.")
+    if own.demos is None and (own.keys or own.episode_length):
+        raise EairlError("`keys` and `episode_length` describe a file. Name it with `demos`.")
+    if task.trains_experts and not own.true_reward:
+        raise EairlError("No expert can be trained without a true reward. Give `demos` or `expert: module:function`.")
+    if not set(own.expert_seeds or ()) <= set(params.expert_seeds):
+        raise EairlError("Its expert_seeds must be among the study's. Add them to the list at the top.")
+    experts = len(own.expert_seeds or params.expert_seeds) if task.trains_experts else 1
+    if any((own.episodes if count == "all" else count) < experts for count in params.demonstrations):
+        raise EairlError(f"Each of its {experts} experts needs an episode. Use more demonstrations or fewer experts.")
+
+
+def _methods_in(place: PlaceParams, available: Iterable[str]) -> list[str]:
+    _require_among("method", [*place.methods, *(place.only or ())], available)
+    return [method for method in available if place.only is None or method in place.only]
+
+
+def _require_among(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)
+
+
+def _for_optimiser(shared: Overrides) -> dict[str, Any]:
+    return _part_for(OptimiserSettings, shared)
+
+
+def _for_training(shared: Overrides) -> dict[str, Any]:
+    return _part_for(TrainSettings, shared)
+
+
+def _part_for(kind: type[OptimiserSettings | TrainSettings], shared: Overrides) -> dict[str, Any]:
+    """Shared settings reach each run that has them."""
+    groups = merge(shared)
+    for group in groups.keys() - OptimiserSettings.model_fields.keys() - TrainSettings.model_fields.keys():
+        name = next((key for key in shared if key.partition(".")[0] == group), group)
+        raise unknown("setting", name, [*setting_names(TrainSettings), *setting_names(OptimiserSettings)])
+    return {group: value for group, value in groups.items() if group in kind.model_fields}

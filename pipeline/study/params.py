@@ -1,0 +1,142 @@
+"""The form of `params.yaml`."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from eairl.errors import EairlError, unknown
+from eairl.settings import Settings
+
+PARAMS = "params.yaml"
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"  # names become folders and DVC stages
+
+Count = int | Literal["all"]
+
+
+def _matching(pattern: str, advice: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if not re.fullmatch(pattern, name):
+            raise ValueError(advice)
+        return name
+
+    return AfterValidator(check)
+
+
+def _blank_is(empty: Callable[[], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: empty() if value is None else value)
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("it lists a value twice")
+    return values
+
+
+def _count(value: Any) -> Count:
+    if value != "all" and (type(value) is not int or value < 1):
+        raise ValueError("give a number of episodes, or all")
+    return value
+
+
+Name = Annotated[str, _matching(_NAME, "a name has up to 64 letters, digits, _ and -")]
+TargetName = Annotated[str, _matching(f"{_NAME}/{_NAME}", "a target is named TASK/NAME, in letters, digits, _ and -")]
+Values = Annotated[dict[str, Any], _blank_is(dict)]
+Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
+Methods = Annotated[
+    dict[Name, Values], BeforeValidator(lambda value: dict.fromkeys(map(str, value)) if type(value) is list else value)
+]
+
+
+class PlaceParams(Settings):
+    """What tasks and targets share."""
+
+    env: str | None = Field(None, description="A Gymnasium id, or `module:EnvId`")
+    kwargs: Values = Field({}, description="Keyword arguments of the environment")
+    world: Values = Field({}, description="Changes to its physics or walls")
+    settings: Values = Field({}, description="Settings of every run here")
+    methods: Methods = Field({}, description="Settings of single methods here")
+    only: list[str] | None = Field(None, description="The methods to run here, if not all")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_id_alone(cls, value: Any) -> Any:
+        return {"env": value} if isinstance(value, str) else value or {}
+
+
+class TaskParams(PlaceParams):
+    env: str = Field(description="A Gymnasium id, or `module:EnvId`")
+    expert: Values | str = Field({}, description="Settings of the expert alone, or your own as `module:function`")
+    expert_seeds: Seeds | None = Field(None, description="Which of the study's `expert_seeds` to use, if not all")
+    episodes: int = Field(20, ge=1, description="Episodes that the experts record for `all`")
+    demos: str | None = Field(None, description="A file or folder of demonstrations, in place of an expert")
+    keys: dict[str, str] = Field({}, description="Its key names, as for `eairl ingest --key`")
+    episode_length: int | None = Field(
+        None, ge=1, description="Its episodes' length, where it does not mark their ends"
+    )
+    train: Values = Field({}, description="Settings of `train` alone")
+    true_reward: bool = Field(True, description="False if the environment's own reward means nothing")
+
+
+class TargetParams(PlaceParams):
+    reference: Values = Field({}, description="Settings of the true-reward reference alone")
+
+
+class Params(Settings):
+    """DVC reads these keys too, so none but `settings` can be left out."""
+
+    seeds: Seeds = Field(description="Each is a full train and transfer")
+    expert_seeds: Seeds = Field(description="An expert for each; they share a task's demonstrations")
+    reference_seeds: Seeds = Field(
+        description="A true-reward policy for each in every target; the best is the reference"
+    )
+    demonstrations: Annotated[
+        list[Annotated[Count, BeforeValidator(_count)]], Field(min_length=1), AfterValidator(_distinct)
+    ] = Field(description="Numbers of episodes to learn from, or `all`")
+    methods: Methods = Field(min_length=1, description="Each with its settings; `method:` in them makes a variant")
+    tasks: dict[Name, TaskParams] = Field(min_length=1, description="Where rewards are learned")
+    targets: dict[TargetName, TargetParams] = Field(description="Where they are used, each named `TASK/NAME`")
+    files: list[str] = Field(description="Your own modules, models and data, for DVC to watch")
+    settings: Values = Field({}, description="Settings of every run")
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    """As DVC reads it: YAML 1.2, in which 1e-3 is a number and a repeated key is an error."""
+    return YAML(typ="safe", pure=True).load(text)
+
+
+def read_params(root: Path) -> Params:
+    try:
+        content = parse_yaml((root / PARAMS).read_bytes())
+    except FileNotFoundError:
+        raise EairlError(f"There is no {PARAMS} in {root}. Start a study with `eairl init DIR`.") from None
+    except (YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise EairlError(f"{PARAMS}{f', line {mark.line + 1}' if mark else ''}: {problem}.") from None
+    try:
+        return Params.model_validate(content or {})
+    except ValidationError as error:
+        raise EairlError(_explain(error)) from None
+
+
+def _explain(error: ValidationError) -> str:
+    # A misspelt key also shows as a missing one, and the misspelling says more.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    path = [str(part) for part in fault["loc"] if "[" not in str(part)]
+    where = ": ".join([PARAMS, ".".join(path)]) if path else PARAMS
+    if fault["type"] == "extra_forbidden":
+        kind = get_args(Params.model_fields[path[0]].annotation)[1] if len(path) > 1 else Params
+        mend = unknown("key", path[-1], kind.model_fields)
+        return f"{where}: {mend}\nA setting such as steps goes under `settings:`."
+    if fault["type"] == "missing":
+        return f"{where} is missing. Add it{', as [] or {} if it is empty' if len(path) == 1 else ''}."
+    advice = {
+        "list_type": "write a list, such as [1, 2] or []",
+        "dict_type": "write `name: value` lines below it, or {}",
+        "model_type": "write `name: value` lines",
+    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    return f"{where}: {advice[0].lower()}{advice[1:]} (found {fault['input']!r:.60})."

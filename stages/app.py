@@ -1,0 +1,68 @@
+"""The `eairl` program. Command modules import the library inside their functions, so that `--help` is quick."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from stages.printing import printable
+
+# Each is a module of this package that holds a function of the same name.
+COMMANDS = ("expert", "record", "ingest", "inspect", "train", "transfer", "evaluate", "render", "report", "run", "init")
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for _name in (*COMMANDS, "stage"):
+    if importlib.util.find_spec(f"stages.{_name}"):
+        app.command(_name, hidden=_name not in COMMANDS)(getattr(importlib.import_module(f"stages.{_name}"), _name))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from eairl import __version__
+
+        print(f"eairl {__version__}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 120})
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn a reward from demonstrations, and train new policies on it when the robot or its world changes."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        return app(arguments, prog_name="eairl", standalone_mode=False) or 0
+    except Exception as error:
+        message = _explain(error)
+        if message is None:
+            raise
+        print("Error:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+        return BAD_INPUT
+
+
+def _explain(error: Exception) -> str | None:
+    """The message for a fault that the user can mend, or None for a fault of ours."""
+    from typer.exceptions import TyperException
+
+    from eairl.errors import EairlError
+
+    if isinstance(error, EairlError):
+        return str(error)
+    if isinstance(error, TyperException):
+        context = getattr(error, "ctx", None)
+        return f"{error.format_message()}\nSee `{context.command_path if context else 'eairl'} --help`."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. Mend that and run again."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use smaller settings or fewer episodes."
+    return None
