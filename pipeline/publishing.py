@@ -24,11 +24,14 @@ def work_folder(out: Path) -> Path:
 
 
 @contextmanager
-def publishing(out: str | Path, kind: str, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
+def publishing(
+    out: str | Path, kind: str, inputs: Iterable[str | Path] = (), *, keep_work: bool = False
+) -> Iterator[Path]:
     """An empty folder to fill, which becomes `out` if the block ends without an error.
 
     `kind` names the content, such as "demonstrations". Only an earlier output of the same kind is replaced, and none
-    that holds one of `inputs`. What the block leaves in `work_folder(out)` survives a failure.
+    that holds one of `inputs`. What the block leaves in `work_folder(out)` survives a failure, and with
+    `keep_work` a success too.
     """
     shown, out = out, Path(out).resolve()
     if Path.cwd().is_relative_to(out):
@@ -53,7 +56,7 @@ def publishing(out: str | Path, kind: str, inputs: Iterable[str | Path] = ()) ->
                 if out.exists():
                     out.rename(old)
                 new.rename(out)
-                _remove(work)
+                _remove(old if keep_work else work)
             finally:
                 _remove(new)
                 _remove_if_empty(work)

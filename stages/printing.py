@@ -2,7 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eairl.demos.data import Demos
+    from pipeline.runs import Run
 
 
 def printable(text: object) -> str:
@@ -26,3 +30,15 @@ def return_in_words(metrics: Mapping[str, Any]) -> str:
     if metrics["return_mean"] is None:
         return "unknown (no true reward)"
     return f"{metrics['return_mean']:,.2f} ± {metrics['return_std']:,.2f} over {metrics['episodes']:,} episodes"
+
+
+def print_run(run: "Run") -> None:
+    """What a command that learns says when it is done."""
+    if run.description.command == "transfer" and not run.has_reward:
+        print(printable(f"{run.description.method} learns no reward, so its policy was moved over unchanged."))
+    print(printable(f"Wrote {run.folder}: return {return_in_words(run.metrics.model_dump())}"))
+
+
+def print_demos(demos: "Demos", out: object) -> None:
+    mean = "unknown" if demos.return_mean is None else f"{demos.return_mean:,.2f}"
+    print(printable(f"Wrote {out}: {len(demos.episodes):,} episodes, {demos.steps:,} steps, mean return {mean}"))

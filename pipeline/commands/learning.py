@@ -1,0 +1,181 @@
+"""`expert`, `train` and `transfer`: learn, resuming if need be, then evaluate and publish a run folder.
+
+`settings` take the keys of `--set`. Each function checks its input before it imports torch.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import eairl
+from eairl.checkpoint import Checkpoint
+from eairl.defaults import optimiser_settings, train_settings
+from eairl.envs import EnvRef, describe_env
+from eairl.errors import DivergedError, EairlError
+from eairl.irl.methods import DEFAULT_METHOD
+from eairl.job import Figures, OnProgress, Progress, Result
+from eairl.settings import Overrides
+from eairl.threads import thread_count
+from pipeline.commands.environments import split_settings
+from pipeline.commands.evaluating import measure
+from pipeline.commands.fingerprints import code_hash, hash_of, hash_path, library_versions, user_files
+from pipeline.publishing import publishing, work_folder
+from pipeline.runs import POLICY, REWARD, Description, Metrics, Run, read_run, write_run
+
+if TYPE_CHECKING:
+    from eairl.rl.policy import Policy
+
+_REWARD_FREE_FIGURES = ("discriminator_accuracy", "policy_entropy", "state_distance")
+
+
+@dataclass(frozen=True)
+class Resuming:
+    every_seconds: float = 15.0  # between checkpoints
+    depends_on: str = ""  # anything else that the result depends on: when it changes, the run starts afresh
+    keep: bool = False  # keep the last checkpoint after publishing, for a caller that may yet lose the output
+
+
+def expert(
+    env: str | EnvRef,
+    out: str | Path,
+    settings: Overrides | None = None,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    resuming: Resuming | None = None,
+) -> Run:
+    """Train a policy on the true reward."""
+    ref, overrides = split_settings(env, None, settings)
+    resolved = optimiser_settings(ref, overrides)
+    description = Description(command="expert", env=ref, seed=seed, settings=resolved.model_dump())
+    job = _Job(description, env, [], threads, on_progress, resuming or Resuming())
+    return job.publish(out, lambda **options: eairl.train_expert(ref, resolved, **options))
+
+
+def train(
+    demos: str | Path,
+    out: str | Path,
+    method: str = DEFAULT_METHOD,
+    env: str | EnvRef | None = None,
+    settings: Overrides | None = None,
+    *,
+    seed: int = 0,
+    true_reward: bool = True,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    resuming: Resuming | None = None,
+) -> Run:
+    """Learn a reward and a policy from a Minari folder or our HDF5 file."""
+    loaded = eairl.load_demos(demos)
+    ref, overrides = split_settings(env, loaded.env, settings)
+    resolved = train_settings(ref, method, overrides)
+    description = Description(
+        command="train",
+        env=ref,
+        method=method,
+        seed=seed,
+        settings=resolved.model_dump(),
+        true_reward=true_reward,
+        inputs={"demos": hash_path(Path(demos))},
+    )
+    return _Job(description, env, [demos], threads, on_progress, resuming or Resuming()).publish(
+        out,
+        lambda **options: eairl.train(loaded, method, ref, resolved, **options),
+        demos_return_mean=loaded.return_mean if true_reward else None,
+    )
+
+
+def transfer(
+    run: str | Path,
+    out: str | Path,
+    env: str | EnvRef | None = None,
+    settings: Overrides | None = None,
+    *,
+    seed: int = 0,
+    true_reward: bool = True,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+    resuming: Resuming | None = None,
+) -> Run:
+    """Train a new policy on `run`'s frozen reward. Where its method learns none, move its policy over unchanged."""
+    source = read_run(run)
+    if source.description.command == "expert":
+        raise EairlError(f"{run} is an expert, and holds no learned reward. Give a run of `eairl train`.")
+    ref, overrides = split_settings(env, source.description.env, settings)
+    resolved, layout = optimiser_settings(ref, overrides), describe_env(ref).layout
+    policy, reward = source.policy(), source.reward().moved_to(layout, ref.id) if source.has_reward else None
+    description = Description(
+        command="transfer",
+        env=ref,
+        method=source.description.method,
+        seed=seed,
+        settings=resolved.model_dump() if reward else {},
+        true_reward=true_reward and source.description.true_reward,
+        inputs={name: hash_path(source.folder / name) for name in ([POLICY, REWARD] if reward else [POLICY])},
+    )
+    job = _Job(description, env, [run], threads, on_progress, resuming or Resuming())
+    try:
+        policy.layout.require_fit(layout, "this policy", ref.id)
+        unchanged = job.true_return(policy)
+    except EairlError:
+        if reward is None:
+            raise
+        unchanged = None  # named inputs let a reward go where its policy cannot
+
+    def learn(**options: Any) -> Result:
+        if reward is None:
+            return Result(policy, None, ref, resolved, [], 0)
+        return eairl.transfer(reward, ref, resolved, **options)
+
+    return job.publish(out, learn, unchanged_return_mean=unchanged)
+
+
+@dataclass(frozen=True)
+class _Job:
+    description: Description
+    env_as_named: str | EnvRef | None
+    inputs: Sequence[str | Path]
+    threads: int | None
+    on_progress: OnProgress | None
+    resuming: Resuming
+
+    def publish(self, out: str | Path, learn: Callable[..., Result], **known: float | None) -> Run:
+        description = self.description.model_copy(update={"versions": library_versions()})
+        threads = thread_count(self.threads)
+        with publishing(out, f"{description.command} run", self.inputs, keep_work=self.resuming.keep) as folder:
+            checkpoint = Checkpoint(work_folder(Path(out)) / f"{self._key()}.checkpoint", self.resuming.every_seconds)
+            try:
+                result = learn(seed=description.seed, threads=threads, on_progress=self._report, checkpoint=checkpoint)
+            except DivergedError:
+                checkpoint.path.unlink(missing_ok=True)
+                raise
+            curve = list(map(self._shown, result.curve))
+            last = curve[-1] if curve else {}
+            metrics = Metrics(
+                **measure(result.policy, description.env, description.true_reward, threads=threads),
+                **{name: last.get(name) for name in _REWARD_FREE_FIGURES},
+                **known,
+                env_steps=result.env_steps,
+                random_return_mean=self.true_return(None),
+            )
+            write_run(folder, description, metrics, curve, result.policy, result.reward)
+        return read_run(out)
+
+    def true_return(self, policy: "Policy | None") -> float | None:
+        if not self.description.true_reward:
+            return None
+        return measure(policy, self.description.env, threads=self.threads)["return_mean"]
+
+    def _key(self) -> str:
+        own = [hash_path(path) for path in user_files([self.env_as_named], self.description.env)]
+        code = code_hash(self.description.command)
+        return hash_of([self.description.model_dump(mode="json"), code, own, self.resuming.depends_on])[:20]
+
+    def _shown(self, figures: Figures) -> Figures:
+        return figures if self.description.true_reward else figures | {"return_mean": None}
+
+    def _report(self, progress: Progress) -> None:
+        if self.on_progress:
+            self.on_progress(replace(progress, figures=self._shown(progress.figures)))

@@ -1,0 +1,27 @@
+"""`eairl evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stages.options import EnvAssignments, Json, OtherEnv, Threads, assigned
+from stages.printing import print_json, printable, return_in_words
+
+
+def evaluate(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    env: OtherEnv = None,
+    episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: the task's.")] = None,
+    threads: Threads = None,
+    assignments: EnvAssignments = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a saved policy's true return."""
+    from pipeline import commands
+
+    figures = commands.evaluate(run, env, assigned(assignments), episodes=episodes, threads=threads)
+    if as_json:
+        print_json(figures)
+    else:
+        print(printable(f"Return in {figures['env']}: {return_in_words(figures)}"))

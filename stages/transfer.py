@@ -1,0 +1,40 @@
+"""`eairl transfer`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stages.options import Assignments, NoTrueReward, OtherEnv, Out, Seed, Steps, Threads, assigned
+from stages.printing import print_run
+from stages.progress import progress_meter
+
+
+def transfer(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run of `eairl train`.")],
+    out: Out,
+    env: OtherEnv = None,
+    seed: Seed = 0,
+    steps: Steps = None,
+    threads: Threads = None,
+    assignments: Assignments = None,
+    no_true_reward: NoTrueReward = False,
+) -> None:
+    """Train a new policy on a run's frozen reward.
+
+    In the run's own environment this tests the reward. gail and bc learn none, so their policy is moved unchanged.
+    """
+    from pipeline import commands
+
+    with progress_meter("transfer") as meter:
+        made = commands.transfer(
+            run,
+            out,
+            env,
+            assigned(assignments, steps),
+            seed=seed,
+            true_reward=not no_true_reward,
+            threads=threads,
+            on_progress=meter.on_progress,
+        )
+    print_run(made)
