@@ -11,6 +11,10 @@ from eairl.errors import DivergedError, EairlError
 
 if TYPE_CHECKING:
     from eairl.demos.data import Demos, Episode
+    from eairl.demos.ingestion import ingest
+    from eairl.demos.inspection import inspect_demos
+    from eairl.demos.reading import load_demos
+    from eairl.demos.writing import save_demos
     from eairl.evaluation import evaluate
     from eairl.irl.reward import Reward
     from eairl.irl.training import train
@@ -29,7 +33,11 @@ _LAZY = {
     "Policy": "eairl.rl.policy",
     "Reward": "eairl.irl.reward",
     "evaluate": "eairl.evaluation",
+    "ingest": "eairl.demos.ingestion",
+    "inspect_demos": "eairl.demos.inspection",
+    "load_demos": "eairl.demos.reading",
     "record": "eairl.recording",
+    "save_demos": "eairl.demos.writing",
     "train": "eairl.irl.training",
     "train_expert": "eairl.rl.expert",
     "transfer": "eairl.irl.transfer",
@@ -48,9 +56,13 @@ __all__ = [
     "World",
     "env_ref",
     "evaluate",
+    "ingest",
+    "inspect_demos",
+    "load_demos",
     "make_env",
     "record",
     "register_task",
+    "save_demos",
     "train",
     "train_expert",
     "transfer",

@@ -1,0 +1,100 @@
+"""HDF5 access that stays inside one file.
+
+It uses h5py's low-level calls, which cost a third as much: a dataset has five small arrays for every episode.
+"""
+
+import math
+from pathlib import Path
+
+import h5py
+import numpy as np
+from h5py import h5d, h5g, h5l, h5o, h5p, h5s, h5t
+
+from eairl.demos.limits import MAX_BYTES, require_within
+from eairl.errors import EairlError
+
+
+def open_hdf5(path: Path) -> h5py.File:
+    return h5py.File(path, "r", locking=False)  # a lock fails on read-only and some shared file systems
+
+
+def member(group: h5g.GroupID, name: str) -> h5g.GroupID | h5d.DatasetID:
+    """What `name` holds, going through no link that could lead to another file."""
+    found = group
+    for part in name.encode().split(b"/"):
+        if not found.links.exists(part):
+            raise KeyError(name)
+        if found.links.get_info(part).type != h5l.TYPE_HARD:
+            raise _elsewhere(name, "is a link")
+        found = h5o.open(found, part)
+    return found
+
+
+def _elsewhere(name: str, how: str) -> EairlError:
+    return EairlError(f"{name!r} {how}, which is never followed. Ask for a file that holds the data itself.")
+
+
+class StoredArray:
+    """A dataset whose size can be checked before it is read."""
+
+    def __init__(self, group: h5g.GroupID, name: str) -> None:
+        self.name, self._id = name, member(group, name)
+        storage = self._id.get_create_plist()
+        layout = storage.get_layout()
+        # Before the shape is asked for, because that alone opens a virtual dataset's sources.
+        if layout == h5d.VIRTUAL or storage.get_external_count():
+            raise _elsewhere(name, "points to external storage")
+        self.shape: tuple[int, ...] = self._id.shape or ()
+        self.dtype: np.dtype = self._id.dtype
+        if layout == h5d.CHUNKED:  # a chunk is unpacked whole, however little of it is data
+            require_within(math.prod(storage.get_chunk()) * self.dtype.itemsize, MAX_BYTES // 32, "bytes in a chunk")
+
+    def read(self, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """The rows from `first` up to `stop`."""
+        if self.dtype.kind not in "biuf":
+            raise EairlError(f"{self.name!r} holds text or encoded images. Only numbers can be read.")
+        if not self.shape or (first == 0 and (stop is None or stop >= self.shape[0])):
+            values, into, selected = np.empty(self.shape, self.dtype), h5s.ALL, h5s.ALL
+        else:
+            values = np.empty((len(range(self.shape[0])[first:stop]), *self.shape[1:]), self.dtype)
+            into, selected = h5s.create_simple(values.shape), self._id.get_space()
+            selected.select_hyperslab((first,) + (0,) * (values.ndim - 1), values.shape)
+        self._id.read(into, selected, values)
+        return values
+
+
+def array_names(file: h5py.File) -> list[str]:
+    """The path of every dataset and every link. Links are listed, not followed."""
+    links: list[tuple[bytes, bool]] = []
+    file.id.links.visit(lambda name, link: links.append((name, link.type == h5l.TYPE_HARD)), info=True)
+    return [name.decode() for name, hard in links if not hard or h5o.get_info(file.id, name).type == h5o.TYPE_DATASET]
+
+
+class Writer:
+    """Writes groups and arrays with no time stamps, so that equal data gives equal bytes."""
+
+    def __init__(self) -> None:
+        self._arrays, self._groups = h5p.create(h5p.DATASET_CREATE), h5p.create(h5p.GROUP_CREATE)
+        self._arrays.set_obj_track_times(False)
+        self._groups.set_obj_track_times(False)
+        self._types: dict[np.dtype, h5t.TypeID] = {}
+        self._scalar = h5s.create(h5s.SCALAR)
+
+    def group(self, parent: h5g.GroupID, name: str) -> h5g.GroupID:
+        return h5g.create(parent, name.encode(), gcpl=self._groups)
+
+    def array(self, parent: h5g.GroupID, name: str, values: np.ndarray) -> None:
+        values = np.ascontiguousarray(values)
+        kind = self._type(values)
+        stored = h5d.create(parent, name.encode(), kind, h5s.create_simple(values.shape), self._arrays)
+        stored.write(h5s.ALL, h5s.ALL, values, kind)
+
+    def attribute(self, parent: h5g.GroupID, name: str, number: int) -> None:
+        value = np.array(number)
+        kind = self._type(value)
+        h5py.h5a.create(parent, name.encode(), kind, self._scalar).write(value, kind)
+
+    def _type(self, values: np.ndarray) -> h5t.TypeID:
+        if values.dtype not in self._types:
+            self._types[values.dtype] = h5t.py_create(values.dtype, logical=True)
+        return self._types[values.dtype]

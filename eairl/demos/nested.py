@@ -1,0 +1,44 @@
+"""Observations are an array, or for a Dict or Tuple space a dict or tuple of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+def parts(nested: Any) -> dict[str, Any] | None:
+    """The parts of observations or of their space, under the names that Minari stores them by; None for an array."""
+    if isinstance(nested, dict | spaces.Dict):
+        return dict(nested.items())
+    if isinstance(nested, tuple | spaces.Tuple):
+        return {f"_index_{index}": part for index, part in enumerate(nested)}
+    return None
+
+
+def leaves(nested: Any) -> list[Any]:
+    inner = parts(nested)
+    return [nested] if inner is None else [leaf for part in inner.values() for leaf in leaves(part)]
+
+
+def each(function: Callable[..., Any], nested: Any, *others: Any) -> Any:
+    """`function` of every leaf, and of the same leaf in `others`, nested as before."""
+    if isinstance(nested, dict | spaces.Dict):
+        return {key: each(function, part, *(other[key] for other in others)) for key, part in nested.items()}
+    if isinstance(nested, tuple | spaces.Tuple):
+        return tuple(each(function, *together) for together in zip(nested, *others, strict=True))
+    return function(nested, *others)
+
+
+def take(nested: Any, rows: Any) -> Any:
+    return each(lambda array: array[rows], nested)
+
+
+def row_count(nested: Any) -> int:
+    return len(leaves(nested)[0])
+
+
+def columns(nested: Any) -> np.ndarray:
+    """Every leaf side by side, as (rows, columns). Discrete values stay one column."""
+    flat = [leaf.reshape(len(leaf), int(np.prod(leaf.shape[1:]))) for leaf in leaves(nested)]
+    return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=1)

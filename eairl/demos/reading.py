@@ -1,0 +1,207 @@
+"""Reading a Minari dataset, ours or anyone's, or the single HDF5 file of one of ours."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from eairl.demos import limits
+from eairl.demos.data import Demos, Episode
+from eairl.demos.faults import refuse, shape_faults
+from eairl.demos.hdf5 import StoredArray, member, open_hdf5
+from eairl.demos.metadata import read_header
+from eairl.demos.nested import each, leaves, parts
+from eairl.demos.stored_env import time_limit
+from eairl.demos.timeouts import time_limits, timeouts_note
+from eairl.errors import EairlError
+
+DATA_FILE, METADATA_FILE = "main_data.hdf5", "metadata.json"
+
+
+def load_demos(path: str | Path) -> Demos:
+    """The demonstrations in a Minari folder, or in the HDF5 file of a dataset that eairl wrote."""
+    with open_dataset(Path(path)) as dataset:
+        if fault := next(dataset.total_faults(), None):
+            raise EairlError(f"{fault} Fetch or make {path} again.")
+        episodes = []
+        for stored in dataset.episodes():
+            refuse(next(stored.faults(), None))
+            episodes.append(stored.read())
+        header = dataset.header
+        return Demos(episodes, header.observation_space, header.action_space, header.env, dataset.provenance())
+
+
+def is_demos(path: str | Path) -> bool:
+    """Whether `path` is meant for `load_demos`. An HDF5 file too damaged to tell counts, so that loading says why."""
+    data, metadata = _locate(Path(path))
+    if metadata or Path(path).is_dir():
+        return bool(metadata) or data.is_file()
+    if not (data.is_file() and h5py.is_hdf5(data)):
+        return False
+    try:
+        with open_hdf5(data) as file:
+            return "total_episodes" in file.attrs and ("observation_space" in file.attrs or "env_spec" in file.attrs)
+    except (OSError, RuntimeError):
+        return True
+
+
+def written_by_us(folder: Path) -> bool:
+    """Whether `folder`/data holds a dataset that eairl wrote, and nothing else."""
+    try:
+        names = {entry.name for entry in (folder / "data").iterdir()}
+        return names <= {DATA_FILE, METADATA_FILE} and "eairl" in _read_json(folder / "data" / METADATA_FILE)
+    except (OSError, ValueError):
+        return False
+
+
+def _locate(path: Path) -> tuple[Path, Path | None]:
+    """The HDF5 file, and the metadata file if there is one."""
+    if path.is_dir():
+        folder = path / "data" if (path / "data").is_dir() else path
+    elif path.name == DATA_FILE:
+        folder = path.parent
+    else:
+        return path, None
+    data, metadata = folder / DATA_FILE, folder / METADATA_FILE
+    return data, metadata if metadata.is_file() and (data.is_file() or folder.name == "data") else None
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    limits.require_within(path.stat().st_size, limits.MAX_METADATA_BYTES, "bytes of metadata")
+    return json.loads(path.read_bytes())
+
+
+@contextmanager
+def open_dataset(path: Path) -> Iterator["Dataset"]:
+    if not path.exists():
+        raise EairlError(f"There are no demonstrations at {path}: it does not exist.")
+    with limits.reading(path):
+        if not is_demos(path):
+            raise EairlError(
+                f"{path} is not a Minari dataset or an eairl HDF5 file. "
+                "Convert demonstrations in another layout with `eairl ingest`."
+            )
+        data, metadata_file = _locate(path)
+        metadata = _read_json(metadata_file) if metadata_file else {}
+        if metadata.get("data_format", "hdf5") != "hdf5":
+            raise EairlError(f"{path} is stored as {metadata['data_format']!r}. Save it with data_format='hdf5'.")
+        if not data.is_file():
+            raise EairlError(f"{data} is missing. Fetch the dataset again.")
+        with open_hdf5(data) as file:
+            yield Dataset(file, {**file.attrs, **metadata}, data.stat().st_size)
+
+
+class Dataset:
+    """An open dataset, whose declared size has been checked. Episodes are read one at a time."""
+
+    def __init__(self, file: h5py.File, metadata: dict[str, Any], file_bytes: int) -> None:
+        self._root = file.id
+        self.header = header = read_header(metadata)
+        limits.require_within(header.total_steps or 0, limits.MAX_STEPS, "steps")
+        limits.require_within(max(header.total_episodes or 0, len(file)), limits.MAX_EPISODES, "episodes")
+        if parts(header.action_space) is not None:
+            raise EairlError(f"{type(header.action_space).__name__} actions are not supported. Use Box or Discrete.")
+        self._numbers = sorted(int(found[1]) for name in file if (found := re.fullmatch(r"episode_(\d+)", name)))
+        self.lengths = [sum(StoredArray(self._root, f"episode_{n}/actions").shape[:1]) for n in self._numbers]
+        limits.require_within(sum(self.lengths), limits.MAX_STEPS, "steps")
+        both = (*leaves(header.observation_space), header.action_space)
+        row_bytes = sum(math.prod(space.shape) * space.dtype.itemsize for space in both)
+        limits.require_backed(sum(self.lengths) * row_bytes, file_bytes)
+        known = time_limit(header.env)
+        self.time_limits = {known} if header.ours else time_limits(self.lengths, known)
+        self.timeouts: set[int] = set()  # the episodes read so far whose terminal was only a time-out
+
+    def episodes(self) -> Iterator["StoredEpisode"]:
+        for number in self._numbers:
+            group = member(self._root, f"episode_{number}")
+            arrays = (StoredArray(group, name) for name in ("actions", "rewards", "terminations", "truncations"))
+            yield StoredEpisode(
+                self, number, group, _open(group, "observations", self.header.observation_space), *arrays
+            )
+
+    def total_faults(self) -> Iterator[str]:
+        if not self.lengths:
+            yield "The dataset holds no episodes."
+        for name, declared, found in (
+            ("total_episodes", self.header.total_episodes, len(self.lengths)),
+            ("total_steps", self.header.total_steps, sum(self.lengths)),
+        ):
+            if declared not in (None, found):
+                yield f"The metadata gives {name} as {declared}, but the data holds {found}."
+
+    def provenance(self) -> dict[str, Any]:
+        """The stored provenance, with a note on the time-outs met so far."""
+        stored = self.header.provenance
+        if not self.timeouts:
+            return stored
+        return stored | {"notes": [*stored.get("notes", []), timeouts_note(len(self.timeouts))]}
+
+
+def _open(group: h5py.h5g.GroupID, name: str, space: Any) -> Any:
+    inner = parts(space)
+    if inner is None:
+        return StoredArray(group, name)
+    opened = {key: _open(member(group, name), key, part) for key, part in inner.items()}
+    return opened if hasattr(space, "keys") else tuple(opened.values())
+
+
+@dataclass(frozen=True)
+class StoredEpisode:
+    dataset: Dataset
+    index: int
+    group: h5py.h5g.GroupID
+    observations: Any
+    actions: StoredArray
+    rewards: StoredArray
+    terminations: StoredArray
+    truncations: StoredArray
+
+    def __len__(self) -> int:
+        return self.actions.shape[0]
+
+    def shape_faults(self) -> Iterator[str]:
+        """With any of these, the episode cannot be read."""
+        per_step = [self.rewards, self.terminations, self.truncations]
+        return shape_faults(self.index, self.observations, self.actions, per_step, self.dataset.header)
+
+    def faults(self) -> Iterator[str]:
+        """What can be told without reading the observations."""
+        if fault := next(self.shape_faults(), None):
+            yield fault
+            return
+        ends = np.logical_or(self.terminations.read(), self.truncations.read())
+        if not ends[last := int(ends.argmax())] or ends[last:].all():
+            return  # some collectors keep the flag up from the moment of success
+        yield f"Episode {self.index}, step {last}: it is marked as ended and goes on, so it joins two episodes."
+
+    def read(self, first: int = 0, stop: int | None = None) -> Episode:
+        """The steps from `first` up to `stop`, or all."""
+        stop = len(self) if stop is None else min(stop, len(self))
+        terminated = stop == len(self) and bool(self.terminations.read()[-1])
+        if terminated and len(self) in self.dataset.time_limits:
+            self.dataset.timeouts.add(self.index)
+            terminated = False
+        return Episode(
+            each(lambda array: array.read(first, stop + 1), self.observations),
+            self.actions.read(first, stop),
+            self.rewards.read(first, stop).astype(np.float64, copy=False),
+            terminated,
+            self._seed(),
+        )
+
+    def _seed(self) -> int | None:
+        if not h5py.h5a.exists(self.group, b"seed"):
+            return None
+        stored = h5py.h5a.open(self.group, b"seed")
+        if stored.shape != () or stored.dtype.kind not in "iu":
+            return None
+        seed = np.empty((), stored.dtype)
+        stored.read(seed)
+        return int(seed)

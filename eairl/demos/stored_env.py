@@ -1,0 +1,67 @@
+"""The environment that a file names. It is untrusted: nothing in it may import a module or open a file."""
+
+import dataclasses
+import json
+import re
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from eairl.demos.limits import MAX_STEPS, require_within
+from eairl.envs import EnvRef
+from eairl.settings import resolve
+
+_PLAIN_WORD = re.compile(r"[\w-]*")  # no dot, slash or colon, so no path, address or module:name
+
+
+def env_to_spec(env: EnvRef) -> str:
+    """Gymnasium's JSON for `env`, with no entry point where that would build some other environment."""
+    if not is_registered(env):
+        return EnvSpec(env.id).to_json()
+    spec = env.spec()
+    kwargs = {key: value for key, value in (spec.kwargs | env.kwargs).items() if key != "max_episode_steps"}
+    named = spec.entry_point if isinstance(spec.entry_point, str) and not env.world.changes() else None
+    plain = EnvSpec(spec.id, named, spec.reward_threshold, max_episode_steps=env.horizon(), kwargs=kwargs)
+    try:
+        return plain.to_json()
+    except TypeError:  # it was registered with arguments that JSON cannot hold
+        return dataclasses.replace(plain, entry_point=None, kwargs={}).to_json()
+
+
+def env_from_spec(text: str) -> EnvRef:
+    """The id and the arguments that differ from the registered ones. The entry point is never looked at."""
+    stored = json.loads(text)
+    kwargs = (stored.get("kwargs") or {}) | {"max_episode_steps": stored.get("max_episode_steps")}
+    spec = gymnasium.registry.get(stored["id"])
+    usual = {**(spec.kwargs if spec else {}), "max_episode_steps": spec and spec.max_episode_steps}
+    changed = {key: value for key, value in kwargs.items() if value is not None and value != usual.get(key)}
+    changed.pop("render_mode", None)
+    return resolve(EnvRef, {"id": stored["id"], "kwargs": changed})
+
+
+def unsafe_arguments(env: EnvRef) -> list[str]:
+    """The keyword arguments that a file may not choose, such as `xml_file`."""
+    limit = env.kwargs.get("max_episode_steps")
+    require_within(limit if isinstance(limit, int) else 0, MAX_STEPS, "steps in an episode")
+    return [
+        key
+        for key, value in env.kwargs.items()
+        if not _is_plain(value) or (isinstance(value, str) and re.search("file|path|dir|module|render_mode", key))
+    ]
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, str) or bool(_PLAIN_WORD.fullmatch(value))
+
+
+def is_registered(env: EnvRef | None) -> bool:
+    return env is not None and env.id in gymnasium.registry
+
+
+def time_limit(env: EnvRef | None) -> int | None:
+    if env is None:
+        return None
+    return env.horizon() if is_registered(env) else env.kwargs.get("max_episode_steps")
