@@ -35,6 +35,9 @@ class Meter:
         mean = self._reward_sum / self._recorded
         self._show(self._recorded, self._episodes or self._recorded, None if math.isnan(mean) else mean)
 
+    def on_count(self, done: int, total: int) -> None:
+        self._show(done, total, None)
+
     def _show(self, done: int, total: int, true_return: float | None) -> None:
         now = time.monotonic()
         started, done_before = self._first = self._first or (now, done)
