@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eairl.envs import EnvRef, MujocoTask, World, env_ref, make_env, register_task
 from eairl.errors import DivergedError, EairlError
+from eairl.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from eairl.demos.data import Demos, Episode
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from eairl.recording import record
     from eairl.rl.expert import train_expert
     from eairl.rl.policy import Policy
-
-__version__ = "0.1.0"
 
 _LAZY = {
     "Demos": "eairl.demos.data",
