@@ -93,7 +93,7 @@ class Study:
         wanted = {"kind": kind, **fields}.items()
         return [run for run in self.runs if all(getattr(run, name) == value for name, value in wanted)]
 
-    def folder(self, kind: str, **names: object) -> Path:
+    def folder(self, kind: str, /, **names: object) -> Path:
         return self.root / RUNS / FOLDERS[kind].format(**names)
 
 
