@@ -1,0 +1,184 @@
+"""What became of each run that `params.yaml` names, and its score."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+from eairl.envs import EnvRef
+from eairl.evaluation import score
+from eairl.irl.methods import find_method
+from pipeline.commands.fingerprints import hash_path
+from pipeline.runs import POLICY, REWARD, Description, Run
+from pipeline.study import PlannedRun, Study, Task
+from pipeline.study.expanding import Kind
+from pipeline.study.params import Count
+
+
+@dataclass(frozen=True)
+class Outcome:
+    planned: PlannedRun
+    status: Literal["done", "missing", "out of date"]
+    run: Run | None = None  # only when done
+
+    def metric(self, name: str) -> float | None:
+        return getattr(self.run.metrics, name) if self.run else None
+
+
+Measure = Callable[[Outcome], float | None]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The methods side by side in one environment: imitating in a task, or transferred to a target."""
+
+    name: str
+    task: Task
+    env: EnvRef
+    references: list[Outcome]  # the experts, or the target's true-reward policies
+    outcomes: list[Outcome]
+    main_count: Count  # the number of demonstrations that tables and curves show
+
+    @property
+    def is_transfer(self) -> bool:
+        return self.name != self.task.name
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(str(outcome.planned.method) for outcome in self.outcomes))
+
+    def of(self, method: str, count: Count | None = None) -> list[Outcome]:
+        """An outcome for each seed."""
+        wanted = (method, count or self.main_count)
+        return [outcome for outcome in self.outcomes if (outcome.planned.method, outcome.planned.count) == wanted]
+
+    @cached_property
+    def random(self) -> float | None:
+        return next(iter(known(metric("random_return_mean"), self.references + self.outcomes)), None)
+
+    @cached_property
+    def reference(self) -> float | None:
+        """None until all of its runs are there: scores against some of them would change later."""
+        if not self.references:
+            main = (outcome for outcome in self.outcomes if outcome.planned.count == self.main_count)
+            return None if self.is_transfer else next(iter(known(metric("demos_return_mean"), main)), None)
+        returns = known(true_return, self.references)
+        if len(returns) < len(self.references):
+            return None
+        return max(returns) if self.is_transfer else fmean(returns)
+
+    @property
+    def reference_name(self) -> str:
+        return "True-reward reference" if self.is_transfer else "Expert" if self.references else "Demonstrations"
+
+    @property
+    def scored(self) -> bool:
+        return self.random is not None and self.reference is not None and self.reference > self.random
+
+    def score_of(self, return_mean: float | None) -> float | None:
+        if return_mean is None or self.random is None or self.reference is None or not self.scored:
+            return None
+        return score(return_mean, self.random, self.reference)
+
+    def score(self, outcome: Outcome) -> float | None:
+        return self.score_of(true_return(outcome))
+
+
+@dataclass(frozen=True)
+class Results:
+    study: Study
+    imitation: list[Comparison]
+    transfer: list[Comparison]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for each in self.imitation + self.transfer for outcome in each.references + each.outcomes]
+
+    @property
+    def unfinished(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.run is None]
+
+    def learns_reward(self, method: str) -> bool:
+        return find_method(self.study.methods[method]).learns_reward
+
+    def place(self, method: str) -> int:
+        return list(self.study.methods).index(method)
+
+    def folder(self, outcome: Outcome) -> str:
+        return outcome.planned.folder.relative_to(self.study.root).as_posix()
+
+
+def metric(name: str) -> Measure:
+    return lambda outcome: outcome.metric(name)
+
+
+true_return, unchanged_return = metric("return_mean"), metric("unchanged_return_mean")
+
+
+def known(measure: Measure, outcomes: Iterable[Outcome]) -> list[float]:
+    return [value for value in map(measure, outcomes) if value is not None]
+
+
+def read_results(study: Study) -> Results:
+    counts = study.params.demonstrations
+    main_count: Count = "all" if "all" in counts else max(map(int, counts))
+    outcomes = _Reader(study).outcomes
+    imitation = [
+        Comparison(name, task, task.env, outcomes("expert", task=name), outcomes("train", task=name), main_count)
+        for name, task in study.tasks.items()
+    ]
+    transfer = [
+        Comparison(
+            name,
+            target.task,
+            target.env,
+            outcomes("reference", target=name),
+            outcomes("transfer", target=name),
+            main_count,
+        )
+        for name, target in study.targets.items()
+    ]
+    return Results(study, imitation, transfer)
+
+
+class _Reader:
+    """A folder counts only if it holds what `params.yaml` asks for now. Read the tasks' runs before the targets'."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._out_of_date: set[Path] = set()
+        self._hash = cache(hash_path)
+
+    def outcomes(self, kind: Kind, **fields: str) -> list[Outcome]:
+        return [self._outcome(planned) for planned in self._study.select(kind, **fields)]
+
+    def _outcome(self, planned: PlannedRun) -> Outcome:
+        run = planned.read()
+        if run is None:
+            return Outcome(planned, "missing")
+        if self._as_planned(run.description, planned) and self._from_current_inputs(run.description, planned):
+            return Outcome(planned, "done", run)
+        self._out_of_date.add(planned.folder)
+        return Outcome(planned, "out of date")
+
+    def _as_planned(self, made: Description, planned: PlannedRun) -> bool:
+        return (
+            made.env.model_dump(mode="json") == planned.env.model_dump(mode="json")
+            and made.settings in ({}, planned.settings.model_dump(mode="json"))
+            and made.method == self._study.methods.get(planned.method or "")
+            and made.true_reward == self._study.tasks[planned.task].true_reward
+        )
+
+    def _from_current_inputs(self, made: Description, planned: PlannedRun) -> bool:
+        if planned.kind == "train":
+            sources = [expert.folder for expert in self._study.select("expert", task=planned.task)]
+            inputs = dict.fromkeys(made.inputs, self._study.folder("demos", **vars(planned)))
+        elif planned.kind == "transfer":
+            sources = [self._study.folder("train", **vars(planned))]
+            inputs = {name: sources[0] / name for name in (POLICY, REWARD) if name in made.inputs}
+        else:
+            return True
+        changed = (path.exists() and self._hash(path) != made.inputs[name] for name, path in inputs.items())
+        return self._out_of_date.isdisjoint(sources) and not any(changed)
