@@ -19,13 +19,13 @@ def run(
     ] = None,
 ) -> None:
     """Bring the study in this folder up to date, like `dvc repro` with independent stages side by side."""
-    from pipeline.running.scheduler import run_stages
+    from pipeline.running.study import run_study
     from pipeline.running.status import State
     from stages.run_view import RunView, print_summary
 
     try:
         with RunView() as view:
-            stages = run_stages(jobs=jobs, threads=threads, ray_address=ray, on_update=view.update)
+            stages = run_study(jobs=jobs, threads=threads, ray_address=ray, on_update=view.update)
             view.update(stages)
     except KeyboardInterrupt:
         print("Stopped. Finished stages are kept, and `eairl run` carries on from here.", file=sys.stderr)

@@ -16,7 +16,6 @@ from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import get_active_graph, plan_repro
 from dvc.stage import PipelineStage, Stage
 from dvc.stage.cache import RunCacheNotFoundError
-from funcy import group_by
 
 from eairl.errors import EairlError
 from pipeline.running.lockfile import Lockfile
@@ -31,8 +30,9 @@ class Books:
         # In the order that `dvc repro` takes them.
         self.stages: list[Stage] = plan_repro(graph, here) if here else []
         self.needs: dict[Stage, list[Stage]] = {stage: list(graph.successors(stage)) for stage in self.stages}
-        by_file = group_by(lambda stage: stage.path, (s for s in self.stages if isinstance(s, PipelineStage)))
-        self._lockfiles = {path: Lockfile(stages) for path, stages in by_file.items()}
+        named = [stage for stage in self.stages if isinstance(stage, PipelineStage)]
+        paths = {stage.path for stage in named}
+        self._lockfiles = {path: Lockfile([stage for stage in named if stage.path == path]) for path in paths}
         self._unchanged: set[tuple[str, str]] = set()
         self.logs = Path(repo.tmp_dir, "logs", Path.cwd().relative_to(repo.root_dir))
 
