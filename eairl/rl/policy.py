@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from eairl.envs import Layout
 from eairl.rl.distributions import HALF_LOG_TWO_PI, categorical_log_prob, clipped_gaussian_log_prob, gaussian_log_prob
-from eairl.rl.networks import MLP, Standardiser, as_tensor
+from eairl.rl.networks import MLP, Standardiser, as_tensor, one_torch_thread
 from eairl.rl.saving import SavedModel
 
 
@@ -50,7 +50,7 @@ class Policy(SavedModel):
         return (self.log_std + (0.5 + HALF_LOG_TWO_PI)).sum()
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
-        with torch.inference_mode():
+        with torch.inference_mode(), one_torch_thread():
             return self.forward(as_tensor(observations)).numpy()
 
     def act(self, observations: np.ndarray) -> np.ndarray:
