@@ -14,6 +14,7 @@ from dvc.exceptions import DvcException, NotDvcRepoError
 from dvc.lock import LockError
 from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import get_active_graph, plan_repro
+from dvc.rwlock import RWLOCK_FILE
 from dvc.stage import PipelineStage, Stage
 from dvc.stage.cache import RunCacheNotFoundError
 
@@ -94,6 +95,9 @@ def open_books(folder: Path) -> Iterator[Books]:
     config = None if has_git else {"core": {"no_scm": True}}
     try:
         with chdir(folder), _quiet_dvc(), Repo(config=config) as repo, lock_repo(repo):
+            claims = Path(repo.tmp_dir, RWLOCK_FILE)
+            if claims.exists() and not claims.stat().st_size:
+                claims.unlink()  # DVC rewrites it in place, and refuses the empty file that a kill can leave
             yield Books(repo)
     except NotDvcRepoError as error:
         raise EairlError(f"{folder} has no .dvc folder. Run `dvc init` there, or use `eairl init DIR`.") from error

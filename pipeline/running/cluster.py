@@ -28,9 +28,12 @@ class _RayWorkers:
         self.jobs = jobs
         self.threads = threads
         self.submitter = submitter
-        self.task = ray.remote(num_cpus=threads, max_retries=_RETRIES, retry_exceptions=[ChildProcessError])(
-            remote.run_stage
-        )
+        options: dict[str, Any] = {
+            "num_cpus": threads,
+            "max_retries": _RETRIES,
+            "retry_exceptions": [ChildProcessError],
+        }
+        self.task = ray.remote(**options)(remote.run_stage)
 
     def start(self, command: StageCommand, side_by_side: int) -> Future[int]:
         exit_code: Future[int] = Future()

@@ -1,3 +1,4 @@
+import sys
 import time
 from contextlib import suppress
 
@@ -8,6 +9,13 @@ import yaml
 
 class ToyStudy:
     """A DVC folder whose stages are shell commands."""
+
+    # A test run in the background inherits an ignored SIGINT, which a user's terminal does not.
+    eairl_run = (
+        *(sys.executable, "-P", "-c"),
+        "import signal, stages.app; signal.signal(2, signal.default_int_handler); raise SystemExit(stages.app.main())",
+        "run",
+    )
 
     def __init__(self, folder, stages):
         self.folder = folder

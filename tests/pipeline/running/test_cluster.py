@@ -1,8 +1,8 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Cluster:
         assert self.process.stdout.readline() == "done\n"
 
     def submit(self, study):
-        command = [Path(sysconfig.get_path("scripts"), "eairl"), "run", "--ray", self.address]
+        command = [*study.eairl_run, "--ray", self.address]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=study.folder, env=self.variables, **pipes)
 
@@ -68,11 +68,19 @@ def test_a_study_on_ray_survives_a_killed_worker_and_refuses_a_stranger(cluster,
     run_stages(local.folder)
     assert (study.read("c"), study.read("dvc.lock")) == (local.read("c"), local.read("dvc.lock"))
 
+    (study.folder / "go").unlink()
+    study.write("source", "2")
+    with cluster.submit(study) as runner:
+        study.wait_until(study.processes)
+        runner.send_signal(signal.SIGINT)
+        runner.communicate()
+    assert runner.returncode == 130
+    study.wait_until(lambda: not study.processes())
+
     older = tmp_path / "older/eairl-0.0.1.dist-info"
     older.mkdir(parents=True)
     (older / "METADATA").write_text("Metadata-Version: 2.1\nName: eairl\nVersion: 0.0.1\n")
     cluster.order(f"add {older.parent}")
-    study.write("source", "2")
     with cluster.submit(study) as runner:
         printed = runner.communicate()[0]
     assert runner.returncode == 2

@@ -158,8 +158,7 @@ def test_the_live_view_shows_what_each_stage_last_printed(toy, stage, monkeypatc
 def test_an_ended_run_leaves_no_process_and_keeps_what_had_finished(toy, stage, ending):
     stubborn = f"trap '' INT TERM; sleep 60 & echo yes > started; {until('go')}; touch b"
     study = toy({"a": stage("cp source a", "a"), "b": stage(stubborn, "b", "a")})
-    program = "import signal as s, sys, stages.app as a; s.signal(2, s.default_int_handler); sys.exit(a.main(['run']))"
-    with subprocess.Popen([sys.executable, "-c", program], cwd=study.folder, stderr=subprocess.PIPE) as runner:
+    with subprocess.Popen(study.eairl_run, cwd=study.folder, stderr=subprocess.PIPE) as runner:
         try:
             study.wait_for("started")
             assert study.processes()
@@ -172,6 +171,7 @@ def test_an_ended_run_leaves_no_process_and_keeps_what_had_finished(toy, stage, 
     assert runner.returncode == (130 if ending is signal.SIGINT else -ending)
     study.wait_until(lambda: not study.processes(), seconds=10)
     study.write("go", "")
+    study.write(".dvc/tmp/rwlock", "")  # as if the end had come while DVC was writing it
     assert run(study) == {"a": "up to date", "b": "ran"}
     study.wait_until(lambda: not study.processes(), seconds=10)
 
