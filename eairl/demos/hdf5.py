@@ -8,7 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from h5py import h5d, h5g, h5l, h5o, h5p, h5s, h5t
+from h5py import h5a, h5d, h5g, h5l, h5o, h5p, h5s, h5t
 
 from eairl.demos.limits import MAX_BYTES, require_within
 from eairl.errors import EairlError
@@ -63,6 +63,20 @@ class StoredArray:
         return values
 
 
+def read_integer(group: h5g.GroupID, attribute: str) -> int | None:
+    """None if it is missing, or is anything but one integer."""
+    if not h5a.exists(group, attribute.encode()):
+        return None
+    stored = h5a.open(group, attribute.encode())
+    kind = stored.get_type()
+    if not isinstance(kind, h5t.TypeIntegerID) or stored.get_storage_size() != kind.get_size():
+        return None
+    signed = kind.get_sign() != h5t.SGN_NONE
+    value = np.empty((), np.int64 if signed else np.uint64)
+    stored.read(value, h5t.NATIVE_INT64 if signed else h5t.NATIVE_UINT64)
+    return int(value)
+
+
 def array_names(file: h5py.File) -> list[str]:
     """The path of every dataset and every link. Links are listed, not followed."""
     links: list[tuple[bytes, bool]] = []
@@ -92,7 +106,7 @@ class Writer:
     def attribute(self, parent: h5g.GroupID, name: str, number: int) -> None:
         value = np.array(number)
         kind = self._type(value)
-        h5py.h5a.create(parent, name.encode(), kind, self._scalar).write(value, kind)
+        h5a.create(parent, name.encode(), kind, self._scalar).write(value, kind)
 
     def _type(self, values: np.ndarray) -> h5t.TypeID:
         if values.dtype not in self._types:

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ import numpy as np
 from eairl.demos import limits
 from eairl.demos.data import Demos, Episode
 from eairl.demos.faults import refuse, shape_faults
-from eairl.demos.hdf5 import StoredArray, member, open_hdf5
+from eairl.demos.hdf5 import StoredArray, member, open_hdf5, read_integer
 from eairl.demos.metadata import read_header
 from eairl.demos.nested import each, leaves, parts
 from eairl.demos.stored_env import time_limit
@@ -32,7 +31,7 @@ def load_demos(path: str | Path) -> Demos:
             raise EairlError(f"{fault} Fetch or make {path} again.")
         episodes = []
         for stored in dataset.episodes():
-            refuse(next(stored.faults(), None))
+            refuse(stored.fault)
             episodes.append(stored.read())
         header = dataset.header
         return Demos(episodes, header.observation_space, header.action_space, header.env, dataset.provenance())
@@ -121,10 +120,7 @@ class Dataset:
     def episodes(self) -> Iterator["StoredEpisode"]:
         for number in self._numbers:
             group = member(self._root, f"episode_{number}")
-            arrays = (StoredArray(group, name) for name in ("actions", "rewards", "terminations", "truncations"))
-            yield StoredEpisode(
-                self, number, group, _open(group, "observations", self.header.observation_space), *arrays
-            )
+            yield StoredEpisode(self, number, group, StoredArray(group, "actions"))
 
     def total_faults(self) -> Iterator[str]:
         if not self.lengths:
@@ -152,56 +148,41 @@ def _open(group: h5py.h5g.GroupID, name: str, space: Any) -> Any:
     return opened if hasattr(space, "keys") else tuple(opened.values())
 
 
-@dataclass(frozen=True)
 class StoredEpisode:
-    dataset: Dataset
-    index: int
-    group: h5py.h5g.GroupID
-    observations: Any
-    actions: StoredArray
-    rewards: StoredArray
-    terminations: StoredArray
-    truncations: StoredArray
+    """An episode whose shapes have been checked. Its observations are read only on request."""
+
+    def __init__(self, dataset: Dataset, index: int, group: h5py.h5g.GroupID, actions: StoredArray) -> None:
+        self.index, self._dataset, self._group, self._actions = index, dataset, group, actions
+        self._observations = _open(group, "observations", dataset.header.observation_space)
+        per_step = [StoredArray(group, name) for name in ("rewards", "terminations", "truncations")]
+        self._rewards, terminations, truncations = per_step
+        self.fault = next(shape_faults(index, self._observations, actions, per_step, dataset.header), None)
+        self.readable = self.fault is None
+        if not self.readable:
+            return
+        ends = terminations.read().astype(bool, copy=False)
+        self._terminated = bool(ends[-1])
+        ends = np.logical_or(ends, truncations.read())
+        end = int(ends.argmax())
+        if ends[end] and not ends[end:].all():  # some collectors keep the flag up from the moment of success
+            self.fault = f"Episode {index}, step {end}: it is marked as ended and goes on, so it joins two episodes."
+        if self._terminated and len(self) in dataset.time_limits:
+            dataset.timeouts.add(index)
+            self._terminated = False
 
     def __len__(self) -> int:
-        return self.actions.shape[0]
-
-    def shape_faults(self) -> Iterator[str]:
-        """With any of these, the episode cannot be read."""
-        per_step = [self.rewards, self.terminations, self.truncations]
-        return shape_faults(self.index, self.observations, self.actions, per_step, self.dataset.header)
-
-    def faults(self) -> Iterator[str]:
-        """What can be told without reading the observations."""
-        if fault := next(self.shape_faults(), None):
-            yield fault
-            return
-        ends = np.logical_or(self.terminations.read(), self.truncations.read())
-        if not ends[last := int(ends.argmax())] or ends[last:].all():
-            return  # some collectors keep the flag up from the moment of success
-        yield f"Episode {self.index}, step {last}: it is marked as ended and goes on, so it joins two episodes."
+        return self._actions.shape[0]
 
     def read(self, first: int = 0, stop: int | None = None) -> Episode:
         """The steps from `first` up to `stop`, or all."""
         stop = len(self) if stop is None else min(stop, len(self))
-        terminated = stop == len(self) and bool(self.terminations.read()[-1])
-        if terminated and len(self) in self.dataset.time_limits:
-            self.dataset.timeouts.add(self.index)
-            terminated = False
         return Episode(
-            each(lambda array: array.read(first, stop + 1), self.observations),
-            self.actions.read(first, stop),
-            self.rewards.read(first, stop).astype(np.float64, copy=False),
-            terminated,
-            self._seed(),
+            each(lambda array: array.read(first, stop + 1), self._observations),
+            self._actions.read(first, stop),
+            self._rewards.read(first, stop).astype(np.float64, copy=False),
+            self._terminated and stop == len(self),
+            self.seed(),
         )
 
-    def _seed(self) -> int | None:
-        if not h5py.h5a.exists(self.group, b"seed"):
-            return None
-        stored = h5py.h5a.open(self.group, b"seed")
-        if stored.shape != () or stored.dtype.kind not in "iu":
-            return None
-        seed = np.empty((), stored.dtype)
-        stored.read(seed)
-        return int(seed)
+    def seed(self) -> int | None:
+        return read_integer(self._group, "seed")

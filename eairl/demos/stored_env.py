@@ -3,11 +3,14 @@
 import dataclasses
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import gymnasium
+import h5py
 from gymnasium.envs.registration import EnvSpec
 
+from eairl.demos.hdf5 import member, open_hdf5
 from eairl.demos.limits import MAX_STEPS, require_within
 from eairl.envs import EnvRef
 from eairl.settings import resolve
@@ -65,3 +68,17 @@ def time_limit(env: EnvRef | None) -> int | None:
     if env is None:
         return None
     return env.horizon() if is_registered(env) else env.kwargs.get("max_episode_steps")
+
+
+def env_named_in(path: Path) -> EnvRef | None:
+    """The id in an HDF5 file's attributes, where robomimic and others put it. Their arguments are left out."""
+    if not (path.is_file() and h5py.is_hdf5(path)):
+        return None
+    with open_hdf5(path) as file:
+        attributes = dict(file.attrs)
+        if isinstance(file.get("data", getlink=True), h5py.HardLink):
+            attributes |= h5py.AttributeManager(h5py.HLObject(member(file.id, "data")))
+    if isinstance(attributes.get("env_args"), str):
+        attributes |= json.loads(attributes["env_args"])
+    names = (attributes.get(key) for key in ("env_id", "env_name", "env"))
+    return next((EnvRef(id=name) for name in names if isinstance(name, str) and name), None)

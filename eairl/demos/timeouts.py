@@ -16,4 +16,4 @@ def time_limits(lengths: Sequence[int], known: int | None) -> set[int]:
 
 
 def timeouts_note(count: int) -> str:
-    return f"{count:,} episodes end in a terminal at the time limit. They are read as time-outs, not as true ends."
+    return f"Episodes with a terminal at the time limit: {count:,}. They are read as time-outs, not as true ends."

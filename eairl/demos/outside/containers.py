@@ -1,0 +1,147 @@
+"""Any supported file as named arrays, which are read only when asked for."""
+
+import math
+import pickle
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import h5py
+import numpy as np
+from numpy.lib import format as npy
+
+from eairl.demos import limits
+from eairl.demos.hdf5 import StoredArray, array_names, open_hdf5
+from eairl.demos.outside.table import Table
+from eairl.errors import EairlError
+
+_TABLES, _TENSORS = {".csv", ".tsv", ".txt", ".dat", ".log"}, {".pt", ".pth"}
+_MAX_ARRAYS = 20 * limits.MAX_EPISODES
+
+
+@dataclass(frozen=True)
+class Array:
+    shape: tuple[int, ...]
+    itemsize: int
+    read: Callable[[], np.ndarray]
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Array":
+        return cls(values.shape, values.itemsize, lambda: values)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.itemsize
+
+
+Arrays = dict[str, Callable[[], Array]]
+"""Opening an array gives its size, or raises if it must not be read. Those that are not needed are never opened."""
+
+
+def files_of(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    found = sorted(p for p in source.iterdir() if p.suffix.lower() in {*_TABLES, ".npy"} and p.name[0] != ".")
+    found = [path for path in found if path.is_file()]
+    if any(path.suffix.lower() in {".csv", ".npy"} for path in found):  # then a .txt beside them is a note
+        found = [path for path in found if path.suffix.lower() in {".csv", ".tsv", ".npy"}]
+    if not found:
+        raise EairlError(f"{source} holds no Minari dataset and no .csv or .npy files. Name the file to read.")
+    return found
+
+
+def open_arrays(source: Path, stack: ExitStack) -> Arrays:
+    """In a folder, each file's name leads the names of its arrays."""
+    if not source.is_dir():
+        return _open_file(source, stack, alone=True)
+    return {
+        f"{path.stem}/{name}".rstrip("/"): array
+        for path in files_of(source)
+        for name, array in _open_file(path, stack, alone=False).items()
+    }
+
+
+def _open_file(path: Path, stack: ExitStack, alone: bool) -> Arrays:
+    suffix = path.suffix.lower()
+    if suffix in _TABLES:
+        table = Table(path)
+        if not (alone or table.has_header):
+            return {"": lambda: Array.of(np.stack([table.column(name) for name in table.names], axis=1))}
+        return {name: partial(_open_column, table, name) for name in table.names}
+    if suffix in _TENSORS:
+        return dict(_tensors(_load_tensors(path)))
+    if suffix == ".npy":
+        return {path.stem if alone else "": partial(_open_npy, path.name, partial(path.open, "rb"))}
+    if suffix == ".npz":
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        return {n.removesuffix(".npy"): partial(_open_npy, n, partial(archive.open, n)) for n in archive.namelist()}
+    if suffix in {".h5", ".hdf5", ".hdf"} or h5py.is_hdf5(path):
+        file = stack.enter_context(open_hdf5(path))
+        return {name: partial(_open_stored, file, name) for name in array_names(file)}
+    if suffix in {".pkl", ".pickle"}:
+        raise EairlError(f"{path} is a pickle, which can run code and is never loaded. Save its arrays as .npz.")
+    raise EairlError(f"Cannot tell what {path} is. Give a Minari folder, or an HDF5, .npz, .pt or .csv file.")
+
+
+def _open_column(table: Table, name: str) -> Array:
+    return Array((table.rows,), 8, partial(table.column, name))
+
+
+def _open_stored(file: h5py.File, name: str) -> Array:
+    stored = StoredArray(file.id, name)
+    return Array(stored.shape, stored.dtype.itemsize, lambda: StoredArray(file.id, name).read())
+
+
+def _open_npy(name: str, opener: Callable[[], IO[bytes]]) -> Array:
+    with opener() as stream:
+        header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = header(stream)
+    if dtype.hasobject:
+        raise EairlError(f"{name!r} is pickled, so it is never loaded. Save it as a plain array of numbers.")
+    if dtype.kind not in "biuf":
+        raise EairlError(f"{name!r} holds {dtype.name}. Only plain numbers can be read.")
+
+    def read() -> np.ndarray:
+        with opener() as stream:
+            return npy.read_array(stream, allow_pickle=False)
+
+    return Array(shape, dtype.itemsize, read)
+
+
+def _load_tensors(path: Path) -> Any:
+    import torch
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            limits.require_backed(sum(entry.file_size for entry in archive.infolist()), path.stat().st_size)
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise EairlError(
+            f"{path} is damaged, or holds pickled objects, which are never loaded. Save a dict of tensors only."
+        ) from error
+
+
+def _tensors(loaded: Any) -> Iterator[tuple[str, Callable[[], Array]]]:
+    """Lists stand for episodes, so `{"obs": [a, b]}` and `[{"obs": a}, {"obs": b}]` both give `0/obs` and `1/obs`."""
+    pending: list[tuple[tuple[str, ...], Any]] = [((), loaded)]
+    for path, value in pending:  # the list grows as it is walked
+        limits.require_within(len(pending), _MAX_ARRAYS, "arrays")
+        limits.require_within(len(path), 8, "levels of nesting")
+        if isinstance(value, dict):
+            pending += [((*path, str(key)), inner) for key, inner in value.items()]
+        elif isinstance(value, list | tuple) and not all(isinstance(inner, int | float) for inner in value):
+            pending += [((str(index), *path), inner) for index, inner in enumerate(value)]
+        elif isinstance(value, list | tuple | int | float):
+            yield "/".join(path), partial(Array.of, np.array(value))
+        elif hasattr(value, "numpy"):
+            yield "/".join(path), partial(Array, tuple(value.shape), value.element_size(), partial(_as_numpy, value))
+
+
+def _as_numpy(tensor: Any) -> np.ndarray:
+    half = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy has no bfloat16
+    return (tensor.float() if half else tensor).numpy(force=True)

@@ -1,0 +1,117 @@
+"""Which arrays or columns play which role."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from eairl.errors import EairlError, unknown
+
+# Earlier names win. Case, spaces and punctuation do not count.
+USUAL_NAMES = {
+    "observations": "observations observation obs obs_B_T_Do ob states state s o",
+    "next_observations": (
+        "next_observations next_observation next_obs observations_next obs_next new_obs obs2 next_states next_state"
+    ),
+    "actions": "actions action acts act a_B_T_Da acs ac a u",
+    "rewards": "rewards reward rews rew r_B_T r",
+    "terminals": "terminals terminal terminations termination terminated is_terminal",
+    "timeouts": "timeouts timeout truncations truncation truncated time_outs",
+    "dones": "dones done episode_terminals is_last",
+    "starts": "episode_starts episode_start is_first starts",
+    "episode": "episode episode_id episode_ids episode_index episode_number ep trajectory traj_id traj trial",
+    "step": "step step_id step_index frame_index timestep time_step t",
+    "lengths": "lengths episode_lengths len_B lens ep_lens traj_lengths",
+    "splits": "indices episode_ends",
+}
+WIDE_ROLES = ("observations", "next_observations", "actions")  # these may span several columns or arrays
+
+Keys = Mapping[str, str | Sequence[str]]
+
+
+def plain(name: str) -> str:
+    """`name` without case, punctuation or a unit in brackets: "Obs 1 (m)" is "obs_1"."""
+    words = re.sub(r"\s*\([^\d)][^)]*\)|\s+\[[^\d\]][^\]]*\]", "", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
+    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
+
+
+def role_named(word: str) -> str:
+    """The role that the user means by `word`, which may be any of its usual names."""
+    for role, names in USUAL_NAMES.items():
+        if plain(word) in {role, *map(plain, names.split())}:
+            return role
+    raise unknown("role", word, USUAL_NAMES)
+
+
+def assign_roles(names: Iterable[str], keys: Keys, columns: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The names for each role that is present: by `keys`, else by usual names, else by the environment's `columns`."""
+    free = list(names)
+    roles = {role_named(role): _chosen(wanted, free) for role, wanted in keys.items()}
+    taken = {name for chosen in roles.values() for name in chosen}
+    plains = {name: plain(name) for name in free if name not in taken}
+    # Narrow roles go first, so that `obs_next` and `action_mask` are not taken for parts of something wider.
+    for role in sorted(USUAL_NAMES, key=lambda role: (role in WIDE_ROLES, role == "observations")):
+        if role not in roles:
+            roles[role] = _usual(role, plains) or _all_of(columns.get(role, ()), plains)
+            plains = {name: text for name, text in plains.items() if name not in roles[role]}
+    return {role: chosen for role, chosen in roles.items() if chosen}
+
+
+def _chosen(wanted: str | Sequence[str], names: list[str]) -> list[str]:
+    if isinstance(wanted, str):
+        wanted = [wanted] if wanted in names else [item.strip() for item in wanted.split(",") if item.strip()]
+    return [name for item in wanted for name in _matching(item, names)]
+
+
+def _matching(item: str, names: list[str]) -> list[str]:
+    """A name, a group, a pattern such as `joint_*`, or a range of columns such as `x..z`."""
+    if item in names:
+        return [item]
+    if ".." in item:
+        first, last = (names.index(_matching(end, names)[0]) for end in item.split("..", 1))
+        if first <= last:
+            return names[first : last + 1]
+    found = (
+        [name for name in names if name.startswith(item.rstrip("/") + "/")]
+        or [name for name in names if fnmatchcase(name.casefold(), item.casefold())]
+        or [name for name in names if plain(name) == plain(item)]
+    )
+    if not found:
+        raise EairlError(f"There is no key {item!r}. {listing(names)}")
+    return found
+
+
+@functools.cache
+def _usual_names(role: str) -> list[str]:
+    return [plain(name) for name in USUAL_NAMES[role].split()]
+
+
+def _usual(role: str, plains: dict[str, str]) -> list[str]:
+    for usual in _usual_names(role):
+        numbered = {
+            name: int(match[1])
+            for name, text in plains.items()
+            if role in WIDE_ROLES and (match := re.fullmatch(rf"{usual}_?(\d+)", text))
+        }
+        exact = [name for name, text in plains.items() if text.replace("_", "") == usual.replace("_", "")]
+        if usual == "obs2" and (numbered or any(re.fullmatch(r"obs_?[013]", text) for text in plains.values())):
+            continue  # a column among obs1, obs2, obs3
+        if len(exact) > 1:
+            raise EairlError(f"Any of {exact} could be the {role}. Choose with --key {role}=NAME.")
+        grouped = [name for name in plains if "/" in name and plain(name.partition("/")[0]) == usual]
+        if found := exact or sorted(numbered, key=numbered.__getitem__) or grouped:
+            return found
+    for usual in _usual_names(role) if role in WIDE_ROLES else ():
+        if len(usual) > 2 and (found := [name for name, text in plains.items() if text.startswith(f"{usual}_")]):
+            return found
+    return []
+
+
+def _all_of(columns: Sequence[str], plains: dict[str, str]) -> list[str]:
+    by_plain = {text: name for name, text in plains.items()}
+    return [by_plain[plain(column)] for column in columns] if by_plain.keys() >= set(map(plain, columns)) else []
+
+
+def listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 40:,} more" if len(names) > 40 else ""
+    return f"The keys are: {', '.join(map(repr, names[:40])) or 'none'}{more}."

@@ -1,0 +1,32 @@
+"""`ingest`: a dataset from someone else's file."""
+
+from pathlib import Path
+
+import eairl
+from eairl.demos.data import Demos
+from eairl.demos.outside.keys import Keys
+from eairl.envs import EnvRef
+from eairl.errors import EairlError
+from eairl.settings import Overrides
+from pipeline.commands.environments import choose_env
+from pipeline.commands.recording import DEMONSTRATIONS
+from pipeline.publishing import publishing
+
+
+def ingest(
+    source: str | Path,
+    out: str | Path,
+    env: str | EnvRef | None = None,
+    settings: Overrides | None = None,
+    *,
+    keys: Keys | None = None,
+    episode_length: int | None = None,
+) -> Demos:
+    """As `eairl.ingest`, written to `out`. `settings` are the environment's `env.*` and `world.*`."""
+    if settings and env is None:
+        raise EairlError("--set changes the environment, so name that too, with --env.")
+    ref = None if env is None else choose_env(env, None, settings)
+    with publishing(out, DEMONSTRATIONS, [source]) as folder:
+        demos = eairl.ingest(source, ref, keys, episode_length)
+        eairl.save_demos(demos, folder)
+    return demos
