@@ -36,7 +36,10 @@ def inspect(
         from pipeline.commands.environments import choose_env
 
         named = choose_env(env, None, assigned(assignments))
-    (print_json if as_json else show)(eairl.inspect_demos(path, replay=replay, env=named))
+    description = eairl.inspect_demos(path, replay=replay, env=named)
+    (print_json if as_json else show)(description)
+    if description["faults"]:
+        raise eairl.EairlError(f"{path} is faulty. {description['faults'][0]}")
 
 
 def _show_run(run: dict[str, Any]) -> None:
