@@ -1,7 +1,6 @@
 """The `eairl` program. Command modules import the library inside their functions, so that `--help` is quick."""
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -16,8 +15,7 @@ BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for _name in (*COMMANDS, "stage"):
-    if importlib.util.find_spec(f"stages.{_name}"):
-        app.command(_name, hidden=_name not in COMMANDS)(getattr(importlib.import_module(f"stages.{_name}"), _name))
+    app.command(_name, hidden=_name not in COMMANDS)(getattr(importlib.import_module(f"stages.{_name}"), _name))
 
 
 def _print_version(wanted: bool) -> None:

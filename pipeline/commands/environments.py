@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from eairl.demos.stored_env import unsafe_arguments
 from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError
 from eairl.settings import Overrides, merge
@@ -23,7 +24,12 @@ def split_settings(
         raise EairlError("The input does not name its environment. Give it with --env.")
     # Naming the module is the only way to reach a user's environment again, so it must not drop the stored arguments.
     if isinstance(named, str) and ":" in named and stored is not None and stored.id == env.id:
-        env = stored
+        env, named = stored, None
+    if named is None and (unsafe := [key for key in unsafe_arguments(env) if key not in kwargs]):
+        raise EairlError(
+            f"The input gives {env.id} {unsafe[0]}={env.kwargs[unsafe[0]]!r}, which a file may not choose.\n"
+            f"If you trust it, give it yourself with --set env.{unsafe[0]}=VALUE."
+        )
     return env_ref(env, kwargs, world), rest
 
 

@@ -1,6 +1,6 @@
 """`expert`, `train` and `transfer`: learn, resuming if need be, then evaluate and publish a run folder.
 
-`settings` take the keys of `--set`. Each function checks its input before it imports torch.
+`settings` take the keys of `--set`.
 """
 
 from collections.abc import Callable, Sequence
@@ -69,6 +69,8 @@ def train(
 ) -> Run:
     """Learn a reward and a policy from a Minari folder or our HDF5 file."""
     loaded = eairl.load_demos(demos)
+    if env is None and "withheld_env" in loaded.provenance:
+        raise EairlError(loaded.provenance["withheld_env"])
     ref, overrides = split_settings(env, loaded.env, settings)
     resolved = train_settings(ref, method, overrides)
     description = Description(
@@ -141,7 +143,7 @@ class _Job:
     on_progress: OnProgress | None
     resuming: Resuming
 
-    def publish(self, out: str | Path, learn: Callable[..., Result], **known: float | None) -> Run:
+    def publish(self, out: str | Path, learn: Callable[..., Result], **known: Any) -> Run:
         description = self.description.model_copy(update={"versions": library_versions()})
         threads = thread_count(self.threads)
         with publishing(out, f"{description.command} run", self.inputs, keep_work=self.resuming.keep) as folder:
@@ -152,7 +154,7 @@ class _Job:
                 checkpoint.path.unlink(missing_ok=True)
                 raise
             curve = list(map(self._shown, result.curve))
-            last = curve[-1] if curve else {}
+            last: dict[str, Any] = curve[-1] if curve else {}
             metrics = Metrics(
                 **measure(result.policy, description.env, description.true_reward, threads=threads),
                 **{name: last.get(name) for name in _REWARD_FREE_FIGURES},

@@ -1,0 +1,118 @@
+# The stages of the study in params.yaml, which is the file to edit.
+#
+# `plan` checks params.yaml and writes one small file a run, with its resolved settings and the hashes of the code and
+# files that it uses. A run depends on its own file, so an edit reruns just the runs that it changes.
+# In a command, DVC writes out ${item} as quoted options: no name can become shell syntax.
+
+vars:
+  - plan/inputs/code.yaml
+
+stages:
+  watch:
+    matrix:
+      file: ${files}
+    cmd: eairl stage watch ${item}
+    deps:
+      - ${item.file}
+    outs:
+      - plan/inputs/_${item.file}.sha256:
+          cache: false
+
+  plan:
+    cmd: eairl stage plan
+    deps:
+      - params.yaml
+      - plan/inputs
+      - ${code.library}
+      - ${code.commands}
+      - ${code.study}
+      - ${code.runs}
+    outs:
+      - plan/runs
+
+  expert:
+    matrix:
+      task: ${tasks}
+      seed: ${expert_seeds}
+    cmd: eairl stage expert ${item}
+    deps:
+      - plan/runs/${item.task}/expert/seed${item.seed}.json
+    outs:
+      - runs/${item.task}/expert/seed${item.seed}
+
+  demos:
+    matrix:
+      task: ${tasks}
+      count: ${demonstrations}
+    cmd: eairl stage demos ${item}
+    deps:
+      - plan/runs/${item.task}/demos/${item.count}.json
+      - runs/${item.task}/expert
+    outs:
+      - runs/${item.task}/demos/${item.count}
+
+  train:
+    matrix:
+      task: ${tasks}
+      method: ${methods}
+      count: ${demonstrations}
+      seed: ${seeds}
+    cmd: eairl stage train ${item}
+    deps:
+      - plan/runs/${item.task}/train/${item.method}/${item.count}-seed${item.seed}.json
+      - runs/${item.task}/demos/${item.count}
+    outs:
+      - runs/${item.task}/train/${item.method}/${item.count}-seed${item.seed}
+
+  reference:
+    matrix:
+      target: ${targets}
+      seed: ${reference_seeds}
+    cmd: eairl stage reference ${item}
+    deps:
+      - plan/runs/${item.target}/reference/seed${item.seed}.json
+    outs:
+      - runs/${item.target}/reference/seed${item.seed}
+
+  transfer:
+    matrix:
+      target: ${targets}
+      method: ${methods}
+      count: ${demonstrations}
+      seed: ${seeds}
+    cmd: eairl stage transfer ${item}
+    deps:
+      - plan/runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}.json
+      # A target is TASK/NAME, so the folder above it is its task's.
+      - runs/${item.target}/../train/${item.method}/${item.count}-seed${item.seed}
+    outs:
+      - runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}
+
+  results:
+    cmd: eairl stage results
+    deps:
+      - plan/runs
+      - runs
+      - ${code.study}
+    metrics:
+      - results/metrics.json:
+          cache: false
+    plots:
+      - results/curves:
+          x: steps
+          y: return_mean
+
+  report:
+    cmd: eairl report
+    deps:
+      - params.yaml
+      - runs
+      - ${code.library}
+      - ${code.study}
+      - ${code.report}
+    outs:
+      - report:
+          cache: false
+
+params:
+  - params.yaml

@@ -1,0 +1,38 @@
+# The paper's imitation and transfer tables: `make paper`. These seeds play no part in tuning.
+
+seeds: [101, 102, 103]
+expert_seeds: [101]
+reference_seeds: [101, 102, 103]
+demonstrations: [20]
+
+methods:
+  eairl_plus: {}
+  eairl: {}
+  airl_s: {}
+  airl_sa: {}
+  gail: {}
+  bc: {}
+
+tasks:
+  cheetah:
+    env: HalfCheetah-v5
+  ant:
+    env: eairl/Ant-v0
+  swimmer:
+    env: Swimmer-v5
+  pendulum:
+    env: Pendulum-v1
+  maze:
+    env: eairl/PointMazeRight-v0
+
+targets:
+  ant/disabled:
+    env: eairl/DisabledAnt-v0
+  cheetah/disabled:
+    env: eairl/DisabledHalfCheetah-v0
+  maze/left:
+    env: eairl/PointMazeLeft-v0
+  pendulum/heavy:
+    env: eairl/HeavyPendulum-v0
+
+files: []

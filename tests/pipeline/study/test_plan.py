@@ -1,0 +1,198 @@
+"""What params.yaml means, and which runs an edit to it makes stale."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from eairl import EairlError
+from eairl.irl.methods import METHODS
+from eairl.settings import merge
+from pipeline.commands import fingerprints
+from pipeline.study import load_study
+from pipeline.study.params import parse_yaml
+from pipeline.study.plan import PLAN, watch, write_plan
+
+ROOT = Path(__file__).parents[3]
+BASE = {
+    "seeds": [0],
+    "expert_seeds": [0],
+    "reference_seeds": [0],
+    "demonstrations": ["all"],
+    "methods": {"eairl": {}, "bc": {}},
+    "tasks": {"p": {"env": "Pendulum-v1"}},
+    "targets": {"p/heavy": {"world": {"mass": 2}}},
+    "files": [],
+}
+EAIRL_RUNS = {"p/train/eairl/all-seed0", "p/heavy/transfer/eairl/all-seed0"}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def plan(*edits):
+    Path("params.yaml").write_text(json.dumps(merge(BASE, *edits)))
+    write_plan(load_study())
+    return {str(path.relative_to(PLAN))[:-5]: json.loads(path.read_text()) for path in PLAN.rglob("[!.]*.json")}
+
+
+def differences(before, after):
+    return {name for name in after if before.get(name) != after[name]}
+
+
+@pytest.mark.parametrize(
+    ("edit", "stale"),
+    [
+        ({"seeds": [1, 0]}, {f"p/{at}/{m}/all-seed1" for at in ("train", "heavy/transfer") for m in ("eairl", "bc")}),
+        ({"methods.gail": {}}, {"p/train/gail/all-seed0", "p/heavy/transfer/gail/all-seed0"}),
+        ({"methods.eairl.discriminator.updates": 3}, {"p/train/eairl/all-seed0"}),
+        ({"tasks.p.methods.bc.steps": 99}, {"p/train/bc/all-seed0"}),
+        ({"tasks.p.expert.steps": 99}, {"p/expert/seed0"}),
+        ({"tasks.p.episodes": 5}, {"p/demos/all"}),
+        ({"expert_seeds": [0, 1]}, {"p/expert/seed1", "p/demos/all"}),
+        ({"reference_seeds": [0, 1]}, {"p/heavy/reference/seed1"}),
+        ({"targets.p/heavy.reference.steps": 99}, {"p/heavy/reference/seed0"}),
+        ({"settings.discriminator.updates": 3}, {"p/train/eairl/all-seed0", "p/train/bc/all-seed0"}),
+        ({"tasks.p.only": ["bc"]}, EAIRL_RUNS),
+        (
+            {"tasks.q": "CartPole-v1"},
+            {"q/expert/seed0", "q/demos/all", "q/train/eairl/all-seed0", "q/train/bc/all-seed0"},
+        ),
+    ],
+)
+def test_an_edit_changes_only_its_own_runs(edit, stale):
+    assert differences(plan(), plan(edit)) == stale
+
+
+def test_the_nearest_setting_wins_and_a_variant_is_its_method():
+    plans = plan(
+        {"settings": {"steps": 1, "ppo.epochs": 1, "ppo.envs": 1}, "tasks.p.settings": {"steps": 2, "ppo.epochs": 2}},
+        {"methods.brief": {"method": "gail", "steps": 3}},
+    )
+    arguments = plans["p/train/brief/all-seed0"]["arguments"]
+    settings = arguments["settings"]
+    assert (arguments["method"], settings["steps"], settings["ppo"]["epochs"], settings["ppo"]["envs"]) == (
+        "gail",
+        3,
+        2,
+        1,
+    )
+    assert plans["p/heavy/transfer/brief/all-seed0"]["arguments"]["settings"]["steps"] == 1
+
+
+def test_a_file_takes_the_place_of_the_expert():
+    Path("walks.npz").write_text("one")
+    edit = {"tasks.p.demos": "walks.npz", "tasks.p.true_reward": False, "files": ["walks.npz"]}
+    before = plan(edit)
+    assert {run.kind for run in load_study().runs} == {"train", "transfer"}
+    Path("walks.npz").write_text("two")
+    assert differences(before, plan(edit)) == {"p/demos/all"}
+
+
+def test_a_users_module_and_what_it_uses_must_be_watched_and_count():
+    Path("planned_env.py").write_text("from planned_parts import legs\nMODEL = 'robot.xml'")
+    Path("planned_parts").mkdir()
+    for name in ("planned_parts/legs.py", "robot.xml", "table.csv"):
+        Path(name).write_text("")
+    edit = {"tasks.own": "planned_env:Pendulum-v1"}
+    with pytest.raises(EairlError, match=r"Add to `files`: planned_env.py, planned_parts/legs.py, robot.xml"):
+        plan(edit)
+    edit["files"] = ["planned_env.py", "planned_parts", "robot.xml", "table.csv"]
+    for name in ("planned_env.py", "planned_parts/legs.py", "robot.xml", "table.csv"):
+        before = plan(edit)
+        Path(name).write_text(Path(name).read_text() + "\n")
+        assert differences(before, plan(edit)) == {run for run in before if run.startswith("own/")}
+
+
+def test_a_run_depends_on_the_source_that_it_uses(tmp_path, monkeypatch):
+    for package in ("eairl", "pipeline"):
+        shutil.copytree(ROOT / package, package, ignore=shutil.ignore_patterns("__pycache__", "paper"))
+    monkeypatch.setattr(fingerprints, "_PACKAGES", tmp_path)
+
+    def stale_after_editing(*names):
+        plans = []
+        for edited in ((), names):
+            for name in edited:
+                Path(name).write_text(Path(name).read_text() + "\n")
+            fingerprints.code_hash.cache_clear()
+            plans.append(plan())
+        fingerprints.code_hash.cache_clear()
+        return {name.split("/")[-3 if "-seed" in name else -2] for name in differences(*plans)}
+
+    assert stale_after_editing("eairl/epic.py", "eairl/rendering.py", "pipeline/report/statistics.py") == set()
+    assert stale_after_editing("eairl/irl/eairl.py") == {"train", "transfer"}
+    assert stale_after_editing("eairl/rl/ppo.py") == {"expert", "demos", "train", "reference", "transfer"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({"seed": [1]}, "Did you mean 'seeds'"),
+        ({"seeds": 3}, "write a list"),
+        ({"seeds": [1, 1]}, "twice"),
+        ({"demonstrations": [0]}, "number of episodes"),
+        ({"methods.gale": {}}, "Did you mean 'gail'"),
+        ({"methods.eairl.ppo.gama": 0.5}, "method eairl in task p: .*'ppo.gamma'"),
+        ({"settings.step": 5}, "Did you mean 'steps'"),
+        ({"tasks.p.env": "Pendulum-v9"}, "tasks.p: .*'Pendulum-v1'"),
+        ({"tasks.p.demo": "x"}, "Did you mean 'demos'"),
+        ({"tasks.p.demos": "absent"}, "no file at absent"),
+        ({"tasks.p.expert": "walks"}, "goes under `demos`"),
+        ({"tasks.p.true_reward": False}, "without a true reward"),
+        ({"tasks.p.kwargs.gee": 1}, "gee"),
+        ({"tasks.p.only": ["gail"]}, "Unknown method 'gail'"),
+        ({"tasks.P": "Pendulum-v1"}, "two runs"),
+        ({"tasks.a; b": "Pendulum-v1"}, "letters, digits"),
+        ({"targets.heavy": {}}, "TASK/NAME"),
+        ({"targets.q/heavy": {}}, "Unknown task 'q'"),
+        ({"targets.p/train": {}}, "cannot be called"),
+        ({"targets.p/cart": "CartPole-v1"}, "does not fit"),
+        ({"expert_seeds": [0, 1], "demonstrations": [1]}, "needs an episode"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(edit, words):
+    with pytest.raises(EairlError, match=f"^params.yaml: .*{words}"):
+        plan(edit)
+    assert not PLAN.exists()
+
+
+def test_broken_yaml_names_its_line():
+    Path("params.yaml").write_text("seeds: [0]\nseeds: [1]\n")
+    with pytest.raises(EairlError, match="line 2: found duplicate key"):
+        load_study()
+
+
+def test_the_file_may_be_typed_loosely():
+    tidy = plan({"settings.steps": 2000})
+    loose = """seeds: [0]\nexpert_seeds:\n- 0\nreference_seeds: [0]\ndemonstrations: [all]\nmethods: [eairl, bc]
+settings:\n  steps: 2e3\ntasks:\n  p: Pendulum-v1\ntargets:\n  p/heavy:\n    world: {mass: 2.0}\n    settings:\nfiles: []"""
+    Path("params.yaml").write_text(loose, encoding="utf-8-sig", newline="\r\n")
+    write_plan(load_study())
+    assert all(json.loads((PLAN / f"{name}.json").read_text()) == content for name, content in tidy.items())
+
+
+def test_a_watched_file_cannot_put_its_hash_outside_the_plan():
+    with pytest.raises(EairlError, match="absolute path"):
+        watch("../../../walks.npz")
+
+
+def test_the_default_study_has_every_method():
+    study = load_study(ROOT)
+    assert list(study.methods) == list(METHODS)
+    assert {(target.task.env.id, target.env.id) for target in study.targets.values()} == {
+        ("Pendulum-v1", "eairl/HeavyPendulum-v0"),
+        ("eairl/PointMazeRight-v0", "eairl/PointMazeLeft-v0"),
+    }
+
+
+def test_the_paper_has_the_same_stages_and_its_own_seeds():
+    paper = ROOT / "pipeline/paper"
+    assert parse_yaml((paper / "dvc.yaml").read_text()) == parse_yaml((ROOT / "dvc.yaml").read_text())
+    study = load_study(paper)
+    assert {run.seed for run in study.runs} == {101, 102, 103}
+    assert set(study.methods.values()) == set(METHODS)
