@@ -54,7 +54,7 @@ class Coverage:
 
         def expected(observations: np.ndarray) -> np.ndarray:
             paid = [reward(observations, _for_each(probe, len(observations))) for probe in self.probes]
-            return np.mean(paid, axis=0, dtype=np.float64)
+            return np.array(paid, np.float64).mean(axis=0)
 
         paid = reward(self.observations, self.actions)
         shaped = canonical(paid, expected(self.observations), expected(self.next_observations), self.gamma)

@@ -7,6 +7,7 @@ import math
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -112,16 +113,18 @@ def _headless_opengl() -> Iterator[None]:
     chosen = os.environ.get("MUJOCO_GL")
     try:
         try:
+            import mujoco
             import mujoco.rendering.classic.gl_context as backend
 
             if sys.platform == "linux" and chosen is None:
                 os.environ["MUJOCO_GL"] = "osmesa"
                 importlib.reload(backend)  # it reads the variable once, and MuJoCo may have been imported long ago
-            backend.GLContext(SMALLEST, SMALLEST).free()
+            with warnings.catch_warnings(action="ignore"):
+                mujoco.Renderer(mujoco.MjModel.from_xml_string("<mujoco/>"), SMALLEST, SMALLEST).close()
         except Exception as error:
             raise EairlError(
                 f"OpenGL is missing or cannot start (MUJOCO_GL={os.environ.get('MUJOCO_GL', '')}).\n"
-                "Install OSMesa (`apt install libosmesa6` on Debian or Ubuntu), or set MUJOCO_GL=egl to use a GPU."
+                "Install OSMesa (`apt install libosmesa6` on Debian or Ubuntu) and unset MUJOCO_GL; egl uses a GPU."
             ) from error
         yield
     finally:

@@ -1,5 +1,6 @@
 """Line charts, input rankings and reward maps, from plain numbers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -76,6 +77,7 @@ def line_chart(name: str, caption: str, plots: Sequence[Plot], x_label: str, cou
                 axes.minorticks_off()
             else:
                 axes.xaxis.set(major_locator=MaxNLocator(5), major_formatter=EngFormatter(sep=""))
+                axes.set_xlim(left=0)
             axes.set(title=_label(plot.title), xlabel=x_label)
             axes.grid()
         canvas.legend(legend.values(), map(_label, legend), loc="outside right upper")
@@ -117,7 +119,7 @@ def reward_map_chart(name: str, caption: str, maps: Sequence[RewardMap]) -> Figu
             axes.plot(*maze.GOAL, "*", color="#f85149", mec="black", ms=12, zorder=1.5)
             axes.set(title=_label(shown.title), xlim=box[:2], ylim=box[2:])
             axes.set_axis_off()
-        scale = canvas.colorbar(image, ax=list(panels), shrink=0.7, aspect=25)
+        scale = canvas.colorbar(image, ax=list(panels), shrink=0.7 / math.ceil(len(maps) / 4), aspect=20, pad=0.02)
         scale.set_ticks([0, 1], labels=["lowest", "highest"])
         assert scale.solids is not None
         scale.solids.set_rasterized(True)

@@ -148,7 +148,7 @@ def _reward_figures(results: Results, comparison: Comparison) -> Iterator[Block]
     if maps := list(rewards.reward_maps(comparison)):
         caption = (
             "Each reward over the maze, averaged over actions and on a scale of its own. "
-            "Paths are of the policy trained on it, from the start (circle) towards the goal (star)."
+            "Paths are of the policy that was trained with it, from the start (circle) towards the goal (star)."
         )
         some = f" The first {rewards.MAPPED_SEEDS} seeds are shown." if seeds > rewards.MAPPED_SEEDS else ""
         yield charts.reward_map_chart(f"{comparison.name}/rewards", caption + some, maps)

@@ -42,6 +42,7 @@ def _comparison(results: Results, comparison: Comparison, epic: EpicDistances) -
         return {
             "status": outcome.status,
             **{name: measure(outcome) for name, measure in measures.items()},
+            "reward_inputs": outcome.run.description.reward_inputs if outcome.run else None,
             "metrics": outcome.run.metrics.model_dump(exclude={"format"}) if outcome.run else None,
         }
 
