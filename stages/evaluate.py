@@ -12,7 +12,9 @@ from stages.printing import print_json, printable, return_in_words
 def evaluate(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
     env: OtherEnv = None,
-    episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: the task's.")] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many to play. Default: the task's.")
+    ] = None,
     threads: Threads = None,
     assignments: EnvAssignments = None,
     as_json: Json = False,

@@ -154,10 +154,10 @@ class _Job:
                 checkpoint.path.unlink(missing_ok=True)
                 raise
             curve = list(map(self._shown, result.curve))
-            last: dict[str, Any] = curve[-1] if curve else {}
+            last = curve[-1] if curve else {}
+            known |= {name: last.get(name) for name in _REWARD_FREE_FIGURES}
             metrics = Metrics(
                 **measure(result.policy, description.env, description.true_reward, threads=threads),
-                **{name: last.get(name) for name in _REWARD_FREE_FIGURES},
                 **known,
                 env_steps=result.env_steps,
                 random_return_mean=self.true_return(None),

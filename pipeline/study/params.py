@@ -14,6 +14,8 @@ from eairl.settings import Settings
 PARAMS = "params.yaml"
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"  # names become folders and DVC stages
 
+_IF_EMPTY = {"targets": ", as {} if there are none", "files": ", as [] if there are none"}
+
 Count = int | Literal["all"]
 
 
@@ -42,8 +44,16 @@ def _count(value: Any) -> Count:
     return value
 
 
+def _given(value: Any) -> Any:
+    if value in (None, ""):
+        raise ValueError("it is blank; fill it in, or leave the line out")
+    return value
+
+
+_NOT_BLANK = BeforeValidator(_given)
 Name = Annotated[str, _matching(_NAME, "a name has up to 64 letters, digits, _ and -")]
 TargetName = Annotated[str, _matching(f"{_NAME}/{_NAME}", "a target is named TASK/NAME, in letters, digits, _ and -")]
+EnvName = Annotated[str, _matching(r"\S+", "an environment's id has no spaces")]
 Values = Annotated[dict[str, Any], _blank_is(dict)]
 Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
 Methods = Annotated[
@@ -54,7 +64,7 @@ Methods = Annotated[
 class PlaceParams(Settings):
     """What tasks and targets share."""
 
-    env: str | None = Field(None, description="A Gymnasium id, or `module:EnvId`")
+    env: Annotated[EnvName | None, _NOT_BLANK] = Field(None, description="Its id, if it is not the task's")
     kwargs: Values = Field({}, description="Keyword arguments of the environment")
     world: Values = Field({}, description="Changes to its physics or walls")
     settings: Values = Field({}, description="Settings of every run here")
@@ -68,11 +78,13 @@ class PlaceParams(Settings):
 
 
 class TaskParams(PlaceParams):
-    env: str = Field(description="A Gymnasium id, or `module:EnvId`")
+    env: EnvName = Field(description="A Gymnasium id, or `module:EnvId`")
     expert: Values | str = Field({}, description="Settings of the expert alone, or your own as `module:function`")
     expert_seeds: Seeds | None = Field(None, description="Which of the study's `expert_seeds` to use, if not all")
     episodes: int = Field(20, ge=1, description="Episodes that the experts record for `all`")
-    demos: str | None = Field(None, description="A file or folder of demonstrations, in place of an expert")
+    demos: Annotated[str | None, _NOT_BLANK] = Field(
+        None, description="A file or folder of demonstrations, in place of an expert"
+    )
     keys: dict[str, str] = Field({}, description="Its key names, as for `eairl ingest --key`")
     episode_length: int | None = Field(
         None, ge=1, description="Its episodes' length, where it does not mark their ends"
@@ -133,7 +145,7 @@ def _explain(error: ValidationError) -> str:
         mend = unknown("key", path[-1], kind.model_fields)
         return f"{where}: {mend}\nA setting such as steps goes under `settings:`."
     if fault["type"] == "missing":
-        return f"{where} is missing. Add it{', as [] or {} if it is empty' if len(path) == 1 else ''}."
+        return f"{where} is missing. Add it{_IF_EMPTY.get(path[0], '')}."
     advice = {
         "list_type": "write a list, such as [1, 2] or []",
         "dict_type": "write `name: value` lines below it, or {}",

@@ -2,11 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import eairl
 from eairl.demos.data import Demos
 from eairl.envs import EnvRef
 from eairl.errors import EairlError
@@ -14,13 +11,10 @@ from eairl.job import OnProgress
 from eairl.user_modules import import_user_module
 from pipeline import commands
 from pipeline.commands.fingerprints import hash_of
-from pipeline.commands.recording import DEMONSTRATIONS
 from pipeline.publishing import publishing
 from pipeline.runs import Run
 from pipeline.study.expanding import RUNS
 from pipeline.study.plan import PLAN, plan_file
-
-_SOURCE_TOTALS = ("source_steps", "source_return_mean")
 
 
 def run_stage(
@@ -42,25 +36,10 @@ def run_stage(
         import_user_module(plan["module"])
     arguments = {**plan["arguments"], "out": out, "env": EnvRef.model_validate(plan["env"])}
     if plan["command"] == "ingest":
-        return _ingest(**arguments)
+        return commands.ingest(**arguments)
     if plan["command"] == "record":
         return commands.record(**arguments, threads=threads)
     # Until DVC has noted the output, a kill would make it delete that and ask again.
     resuming = commands.Resuming(depends_on=hash_of(plan["files"]), keep=True)
     learn: Callable[..., Run] = getattr(commands, plan["command"])
     return learn(**arguments, threads=threads, on_progress=on_progress, resuming=resuming)
-
-
-def _ingest(source: str, out: Path, env: EnvRef, episodes: int | None, **layout: Any) -> Demos:
-    with publishing(out, DEMONSTRATIONS, [source]) as folder:
-        demos = eairl.ingest(source, env, **layout)
-        if episodes is not None and episodes != len(demos.episodes):
-            if episodes > len(demos.episodes):
-                raise EairlError(
-                    f"{source} has {len(demos.episodes)} episodes, not {episodes}. Lower `demonstrations`."
-                )
-            # The source's totals would describe episodes that are left out.
-            provenance = {key: value for key, value in demos.provenance.items() if key not in _SOURCE_TOTALS}
-            demos = replace(demos, episodes=demos.episodes[:episodes], provenance=provenance)
-        eairl.save_demos(demos, folder)
-    return demos

@@ -148,6 +148,8 @@ def test_a_run_depends_on_the_source_that_it_uses(tmp_path, monkeypatch):
         ({"tasks.p.only": ["gail"]}, "Unknown method 'gail'"),
         ({"tasks.P": "Pendulum-v1"}, "two runs"),
         ({"tasks.a; b": "Pendulum-v1"}, "letters, digits"),
+        ({"targets.p/heavy.env": None}, "blank"),
+        ({"tasks.p": "env:\xa0Pendulum-v1"}, "no spaces"),
         ({"targets.heavy": {}}, "TASK/NAME"),
         ({"targets.q/heavy": {}}, "Unknown task 'q'"),
         ({"targets.p/train": {}}, "cannot be called"),
@@ -170,7 +172,8 @@ def test_broken_yaml_names_its_line():
 def test_the_file_may_be_typed_loosely():
     tidy = plan({"settings.steps": 2000})
     loose = """seeds: [0]\nexpert_seeds:\n- 0\nreference_seeds: [0]\ndemonstrations: [all]\nmethods: [eairl, bc]
-settings:\n  steps: 2e3\ntasks:\n  p: Pendulum-v1\ntargets:\n  p/heavy:\n    world: {mass: 2.0}\n    settings:\nfiles: []"""
+settings:\n  steps: 2e3\ntasks:\n  p: Pendulum-v1
+targets:\n  p/heavy:\n    world: {mass: 2.0}\n    settings:\nfiles: []"""
     Path("params.yaml").write_text(loose, encoding="utf-8-sig", newline="\r\n")
     write_plan(load_study())
     assert all(json.loads((PLAN / f"{name}.json").read_text()) == content for name, content in tidy.items())
