@@ -15,7 +15,7 @@ from eairl.envs import EnvRef, describe_env
 from eairl.errors import DivergedError, EairlError
 from eairl.irl.methods import DEFAULT_METHOD
 from eairl.job import Figures, OnProgress, Progress, Result
-from eairl.settings import Overrides
+from eairl.settings import Overrides, merge
 from eairl.threads import thread_count
 from pipeline.commands.environments import split_settings
 from pipeline.commands.evaluating import measure
@@ -69,7 +69,9 @@ def train(
 ) -> Run:
     """Learn a reward and a policy from a Minari folder or our HDF5 file."""
     loaded = eairl.load_demos(demos)
-    if env is None and "withheld_env" in loaded.provenance:
+    # module:EnvId alone stands for the stored environment, whose arguments would otherwise be lost unnoticed.
+    wants_stored = env is None or (isinstance(env, str) and ":" in env and "env" not in merge(settings or {}))
+    if wants_stored and "withheld_env" in loaded.provenance:
         raise EairlError(loaded.provenance["withheld_env"])
     ref, overrides = split_settings(env, loaded.env, settings)
     resolved = train_settings(ref, method, overrides)
