@@ -30,11 +30,10 @@ def shape_faults(index: int, observations: Any, actions: Any, per_step: list[Any
     if steps == 0:
         yield f"Episode {index} has no steps."
         return
-    pairs: list[tuple[str, Any, Any, int]] = [("actions", within.action_space, actions, steps)]
-    each(lambda *pair: pairs.append(("observations", *pair, steps + 1)), within.observation_space, observations)
-    for name, space, array, rows in pairs:
+    for name, space, array in _with_spaces(observations, actions, within):
+        rows = steps + (name == "observation")
         if array.shape[1:] != space.shape or not array.shape:
-            yield f"Episode {index} has {name} of shape {array.shape[1:]}, where its space has {space.shape}."
+            yield f"Episode {index} has {name}s of shape {array.shape[1:]}, where its space has {space.shape}."
         elif array.shape[0] != rows:
             found = array.shape[0]
             yield (
@@ -47,18 +46,20 @@ def shape_faults(index: int, observations: Any, actions: Any, per_step: list[Any
 
 
 def value_faults(index: int, episode: Episode, within: Any, first_step: int = 0) -> Iterator[str]:
-    observed = each(
-        lambda space, values: ["observation", space, values], within.observation_space, episode.observations
-    )
-    checked = [*leaves(observed), ["action", within.action_space, episode.actions]]
+    checked = _with_spaces(episode.observations, episode.actions, within)
     if not np.isnan(episode.rewards).all():  # all NaN means unknown
-        checked.append(["reward", None, episode.rewards])
+        checked.append(("reward", None, episode.rewards))
     for name, space, values in checked:
-        if fault := first_bad_value(space, values):
+        if fault := _first_bad_value(space, values):
             yield f"Episode {index}, step {first_step + fault[0]}: the {name} {fault[1]}."
 
 
-def first_bad_value(space: spaces.Space | None, values: np.ndarray) -> tuple[int, str] | None:
+def _with_spaces(observations: Any, actions: Any, within: Any) -> list[tuple[str, Any, Any]]:
+    pairs = leaves(each(lambda space, array: [space, array], within.observation_space, observations))
+    return [*(("observation", space, array) for space, array in pairs), ("action", within.action_space, actions)]
+
+
+def _first_bad_value(space: spaces.Space | None, values: np.ndarray) -> tuple[int, str] | None:
     """The first row that is not finite, or is no choice of a discrete space, and what is wrong with it."""
     good = np.isfinite(values)
     if isinstance(space, spaces.Discrete):

@@ -3,6 +3,7 @@
 It uses h5py's low-level calls, which cost a third as much: a dataset has five small arrays for every episode.
 """
 
+import functools
 import math
 from pathlib import Path
 
@@ -34,6 +35,20 @@ def _elsewhere(name: str, how: str) -> EairlError:
     return EairlError(f"{name!r} {how}, which is never followed. Ask for a file that holds the data itself.")
 
 
+@functools.cache
+def _hdf5_type(dtype: np.dtype) -> h5t.TypeID:
+    return h5t.py_create(dtype, logical=True)
+
+
+_USUAL_TYPES = [(dtype, _hdf5_type(dtype)) for dtype in map(np.dtype, ("f4", "f8", "?", "i8"))]
+
+
+def _types_of(stored: h5d.DatasetID) -> tuple[np.dtype, h5t.TypeID | None]:
+    """Comparing with the usual types is much quicker than h5py's translation, which it would do twice."""
+    kind = stored.get_type()
+    return next((pair for pair in _USUAL_TYPES if kind.equal(pair[1])), None) or (stored.dtype, None)
+
+
 class StoredArray:
     """A dataset whose size can be checked before it is read."""
 
@@ -45,7 +60,7 @@ class StoredArray:
         if layout == h5d.VIRTUAL or storage.get_external_count():
             raise _elsewhere(name, "points to external storage")
         self.shape: tuple[int, ...] = self._id.shape or ()
-        self.dtype: np.dtype = self._id.dtype
+        self.dtype, self._type = _types_of(self._id)
         if layout == h5d.CHUNKED:  # a chunk is unpacked whole, however little of it is data
             require_within(math.prod(storage.get_chunk()) * self.dtype.itemsize, MAX_BYTES // 32, "bytes in a chunk")
 
@@ -59,7 +74,7 @@ class StoredArray:
             values = np.empty((len(range(self.shape[0])[first:stop]), *self.shape[1:]), self.dtype)
             into, selected = h5s.create_simple(values.shape), self._id.get_space()
             selected.select_hyperslab((first,) + (0,) * (values.ndim - 1), values.shape)
-        self._id.read(into, selected, values)
+        self._id.read(into, selected, values, self._type)
         return values
 
 
@@ -91,7 +106,6 @@ class Writer:
         self._arrays, self._groups = h5p.create(h5p.DATASET_CREATE), h5p.create(h5p.GROUP_CREATE)
         self._arrays.set_obj_track_times(False)
         self._groups.set_obj_track_times(False)
-        self._types: dict[np.dtype, h5t.TypeID] = {}
         self._scalar = h5s.create(h5s.SCALAR)
 
     def group(self, parent: h5g.GroupID, name: str) -> h5g.GroupID:
@@ -99,16 +113,11 @@ class Writer:
 
     def array(self, parent: h5g.GroupID, name: str, values: np.ndarray) -> None:
         values = np.ascontiguousarray(values)
-        kind = self._type(values)
+        kind = _hdf5_type(values.dtype)
         stored = h5d.create(parent, name.encode(), kind, h5s.create_simple(values.shape), self._arrays)
         stored.write(h5s.ALL, h5s.ALL, values, kind)
 
     def attribute(self, parent: h5g.GroupID, name: str, number: int) -> None:
         value = np.array(number)
-        kind = self._type(value)
+        kind = _hdf5_type(value.dtype)
         h5a.create(parent, name.encode(), kind, self._scalar).write(value, kind)
-
-    def _type(self, values: np.ndarray) -> h5t.TypeID:
-        if values.dtype not in self._types:
-            self._types[values.dtype] = h5t.py_create(values.dtype, logical=True)
-        return self._types[values.dtype]

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from eairl.demos import limits
 from eairl.demos.data import Demos, Episode
-from eairl.demos.faults import require_sound
+from eairl.demos.faults import refuse, require_sound, value_faults
 from eairl.demos.fit import require_usable
 from eairl.demos.joins import ends_on_next_start, env_starts
 from eairl.demos.nested import columns, parts, row_count, take
@@ -121,6 +121,8 @@ def _from_arrays(path: Path, ref: EnvRef | None, info: EnvInfo | None, keys: Key
     if episode_length and (count := sum(length < episode_length for length in lengths)):
         notes.append(f"Episodes that end before the length of {episode_length}: {count:,}.")
     as_found = Demos(episodes, observation_space, action_space, env)
+    for index, episode in enumerate(episodes):  # before any step is dropped, so that it is named as the file has it
+        refuse(next(value_faults(index, episode, as_found), None))
     provenance = {
         "source": "ingest",
         "file": path.resolve().name,

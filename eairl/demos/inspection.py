@@ -21,6 +21,7 @@ from eairl.envs import EnvRef, describe_env, env_ref
 from eairl.errors import EairlError
 
 _VALUES_IN_A_PIECE = 2_000_000
+_STATISTICS = ("mean", "std", "min", "max")
 _LISTED = 20  # faults, and joins
 
 
@@ -57,7 +58,7 @@ def _first_few(messages: list[str], kind: str) -> list[str]:
 
 
 class _Piece(NamedTuple):
-    index: int
+    number: int
     first_step: int
     episode: Episode
     states: np.ndarray
@@ -112,8 +113,8 @@ class _Survey:
 
     def _add(self, piece: _Piece) -> None:
         episode = piece.episode
-        self.faults.extend(value_faults(piece.index, episode, self._dataset.header, piece.first_step))
-        self._returns[piece.index] = self._returns.get(piece.index, 0.0) + float(episode.rewards.sum())
+        self.faults.extend(value_faults(piece.number, episode, self._dataset.header, piece.first_step))
+        self._returns[piece.number] = self._returns.get(piece.number, 0.0) + float(episode.rewards.sum())
         self._terminated += episode.terminated
         self._actions.add(episode.actions)
         self._observations.add(episode.observations)
@@ -122,7 +123,7 @@ class _Survey:
         if self._detector:
             surprise = self._detector.surprise(piece.states, piece.actions)
             for step in np.flatnonzero(joins.is_join(surprise, piece.states[1:], self._starts)):
-                where = f"Episode {piece.index}, step {piece.first_step + step}"
+                where = f"Episode {piece.number}, step {piece.first_step + step}"
                 self._joins[where] = f"{where}: the state jumps as at a restart, so it probably joins two episodes."
 
     def _check_boundary(self, ending: _Piece, starting: _Piece) -> None:
@@ -130,18 +131,17 @@ class _Survey:
             return
         if self._detector and self._detector.surprise(ending.states[-2:], ending.actions[-1:])[0] < 1:
             return  # one long run, cut into episodes
-        where = f"Episode {ending.index}, step {ending.first_step + len(ending.actions) - 1}"
+        where = f"Episode {ending.number}, step {ending.first_step + len(ending.actions) - 1}"
         self._joins.pop(where, None)
         self.faults.append(
-            f"{where}: its successor is the first observation of episode {starting.index}, so it joins two episodes."
+            f"{where}: its successor is the first observation of episode {starting.number}, so it joins two episodes."
         )
 
     def describe(self) -> dict[str, Any]:
         header, lengths = self._dataset.header, self._dataset.lengths
         returns = np.array(list(self._returns.values()))
         known = len(returns) > 0 and bool(np.isfinite(returns).all())
-        statistics = {"mean": np.mean, "std": np.std, "min": np.min, "max": np.max}
-        figures = {f"return_{name}": float(f(returns)) if known else None for name, f in statistics.items()}
+        figures = {f"return_{name}": float(getattr(returns, name)()) if known else None for name in _STATISTICS}
         provenance = {key: value for key, value in header.provenance.items() if key not in ("notes", "withheld_env")}
         return {
             "kind": "demonstrations",

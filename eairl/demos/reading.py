@@ -110,7 +110,7 @@ class Dataset:
         self._numbers = sorted(int(found[1]) for name in file if (found := re.fullmatch(r"episode_(\d+)", name)))
         self.lengths = [sum(StoredArray(self._root, f"episode_{n}/actions").shape[:1]) for n in self._numbers]
         limits.require_within(sum(self.lengths), limits.MAX_STEPS, "steps")
-        both = (*leaves(header.observation_space), header.action_space)
+        both = leaves((header.observation_space, header.action_space))
         row_bytes = sum(math.prod(space.shape) * space.dtype.itemsize for space in both)
         limits.require_backed(sum(self.lengths) * row_bytes, file_bytes)
         known = time_limit(header.env)

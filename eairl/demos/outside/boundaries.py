@@ -39,8 +39,8 @@ def _flagged_ends(fields: Fields, per_row: dict[str, np.ndarray]) -> np.ndarray:
     for role in per_row.keys() & END_FLAGS:
         ends |= is_set(per_row[role])
     flagged = np.flatnonzero(ends[:-1])
-    followed = flagged[holds_no_action(fields, flagged + 1)]
-    ends[followed], ends[followed + 1] = False, True
+    if holds_no_action(fields, flagged + 1).all():
+        ends[flagged], ends[flagged + 1] = False, True
     if "starts" in per_row:
         ends[:-1] |= is_set(per_row["starts"])[1:]
     if "step" in per_row:

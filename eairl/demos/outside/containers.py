@@ -75,7 +75,7 @@ def _open_file(path: Path, stack: ExitStack, alone: bool) -> Arrays:
     if suffix in _TENSORS:
         return dict(_tensors(_load_tensors(path)))
     if suffix == ".npy":
-        return {path.stem if alone else "": partial(_open_npy, path.name, partial(path.open, "rb"))}
+        return {path.stem if alone else "": partial(_open_npy, path.name, lambda: path.open("rb"))}
     if suffix == ".npz":
         archive = stack.enter_context(zipfile.ZipFile(path))
         return {n.removesuffix(".npy"): partial(_open_npy, n, partial(archive.open, n)) for n in archive.namelist()}

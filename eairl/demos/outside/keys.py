@@ -54,7 +54,21 @@ def assign_roles(names: Iterable[str], keys: Keys, columns: Mapping[str, Sequenc
         if role not in roles:
             roles[role] = _usual(role, plains) or _all_of(columns.get(role, ()), plains)
             plains = {name: text for name, text in plains.items() if name not in roles[role]}
+    if "next_observations" not in map(role_named, keys):
+        roles["next_observations"] = _successors(roles["observations"], roles["next_observations"])
     return {role: chosen for role, chosen in roles.items() if chosen}
+
+
+def _successors(observed: list[str], offered: list[str]) -> list[str]:
+    """Those of `offered` that follow `observed`, in its order: `next_obs/goal` for `obs/goal`. None, or all."""
+    if len(observed) == len(offered) == 1:
+        return offered
+    words = "|".join(sorted(_usual_names("observations") + _usual_names("next_observations"), key=len, reverse=True))
+    ours, theirs = (
+        [re.sub(rf"^({words})(_|(?=\d)|$)", "", plain(name)) for name in names] for names in (observed, offered)
+    )
+    by_ending = dict(zip(theirs, offered, strict=True))
+    return [by_ending[ending] for ending in ours] if by_ending.keys() >= set(ours) else []
 
 
 def _chosen(wanted: str | Sequence[str], names: list[str]) -> list[str]:

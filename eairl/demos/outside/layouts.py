@@ -52,7 +52,10 @@ class Splitter:
             layout, split = "padded", self._padded(groups[0])
         else:
             layout, split = "flat", self._flat(groups[0])
-        return layout, [_episode(index, fields) for index, fields in enumerate(split)]
+        blank = [row_count(fields["actions"]) > 1 and holds_no_action(fields, [-1])[0] for fields in split]
+        # One empty action among many is a fault and not a convention, though a log may be cut off in its last episode.
+        convention = all(blank[:-1])
+        return layout, [_episode(index, fields, convention and blank[index]) for index, fields in enumerate(split)]
 
     def _is_padded(self, fields: Fields) -> bool:
         observed, acted = leaves(fields["observations"])[0].shape, leaves(fields["actions"])[0].shape
@@ -165,10 +168,10 @@ def _in_step_order(fields: Fields, rows: int) -> Fields:
     return {role: take(values, order) if row_count(values) == rows else values for role, values in fields.items()}
 
 
-def _episode(index: int, fields: Fields) -> SourceEpisode:
+def _episode(index: int, fields: Fields, ends_without_action: bool) -> SourceEpisode:
     observations, actions, rewards = fields["observations"], fields["actions"], fields.get("rewards")
     rows = steps = row_count(actions)
-    if rows > 1 and row_count(observations) == rows and holds_no_action(fields, [-1])[0]:
+    if ends_without_action and row_count(observations) == rows:
         steps -= 1  # the last row holds the final observation alone
     elif rows and "next_observations" in fields and row_count(observations) == rows:
         pairs = zip(observations.items(), fields["next_observations"].values(), strict=False)

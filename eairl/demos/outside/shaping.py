@@ -1,6 +1,6 @@
 """Named arrays and columns as the observations and actions of a space."""
 
-import os.path
+import posixpath
 from collections import OrderedDict
 from typing import Any
 
@@ -38,7 +38,7 @@ def _unbounded(array: np.ndarray) -> spaces.Box:
 
 def _by_part(named: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Without the group that all share: `obs/goal` is `goal`."""
-    shared = os.path.commonprefix(list(named)).rpartition("/")[0]
+    shared = posixpath.commonpath(list(named))
     return {name.removeprefix(f"{shared}/").replace("/", "_"): array for name, array in named.items()}
 
 

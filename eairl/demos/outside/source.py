@@ -92,6 +92,8 @@ def _read_group(group: dict[str, dict[str, Array]]) -> Fields:
         for name, array in values.items():
             if array.dtype == object and role != "episode":
                 text = next(cell for cell in array if isinstance(cell, str) and cell)
-                raise EairlError(f"Column {name!r} holds text, such as {text!r}. Choose with --key {role}=NAME,NAME.")
+                raise EairlError(
+                    f"Column {name!r} holds text, such as {text!r}. Mend it, or choose with --key {role}=NAME."
+                )
         fields[role] = values if role in WIDE_ROLES else np.atleast_1d(*values.values())
     return fields

@@ -4,9 +4,11 @@ import csv
 import itertools
 import re
 import statistics
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -113,7 +115,7 @@ class _Column:
                 return
             except ValueError:
                 pass  # some cell needs a closer look
-        values = [_parse(cell, decimal_comma) for cell in cells]
+        values: list[Any] = [_parse(cell, decimal_comma) for cell in cells]
         self.has_numbers |= any(value is not None and value == value for value in values)
         if None in values:
             row = values.index(None)
@@ -129,11 +131,12 @@ class _Column:
 
 def _parse(cell: str, decimal_comma: bool) -> float | list[float] | None:
     """A number, a list of them as in `[0.1, 2]`, or None for text."""
-    text = cell.strip().lower().replace("−", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
     if text in _WORDS:
         return _WORDS[text]
     try:
-        if text[0] + text[-1] in ("[]", "()"):
+        # A lone number in round brackets is an accountant's negative, not a list.
+        if text[0] + text[-1] == "[]" or (text[0] + text[-1] == "()" and "," in text and not decimal_comma):
             return [float(item) for item in re.findall(r"[^\s,;\[\]()]+", text)]
         if decimal_comma:
             return None if "." in text else float(text.replace(",", "."))
