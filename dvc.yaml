@@ -95,7 +95,7 @@ stages:
       - runs
       - ${code.study}
     metrics:
-      - results/metrics.json:
+      - results/metrics:
           cache: false
     plots:
       - results/curves:

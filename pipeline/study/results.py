@@ -1,29 +1,27 @@
 """Every run's metrics and curve, gathered for `dvc metrics` and `dvc plots`."""
 
 import shutil
-from typing import Any
 
 from pipeline.publishing import work_folder
 from pipeline.runs import write_curve, write_json
 from pipeline.study.expanding import RUNS, Study
 
 RESULTS = "results"
+_SHOWN = {"return_mean", "return_std", "random_return_mean", "state_distance"}  # few enough for a terminal
 
 
 def gather_results(study: Study) -> int:
     """Write `results/`, drop the checkpoints of finished runs, and return how many those are."""
-    metrics: dict[str, Any] = {}
+    finished = 0
     for planned in study.runs:
         run = planned.read()
         if run is None:
             continue
         name = planned.folder.relative_to(study.root / RUNS).as_posix()
-        # With no true reward, the distance from the demonstrations' states is what there is to compare.
-        shown = "return_mean" if run.description.true_reward else "state_distance"
-        metrics[name] = {shown: getattr(run.metrics, shown)}
+        write_json(study.root / RESULTS / "metrics" / f"{name}.json", run.metrics.model_dump(include=_SHOWN))
         if curve := run.curve():
             known = [row for row in curve if row["return_mean"] is not None]
             write_curve(study.root / RESULTS / "curves" / f"{name}.csv", known or curve)
         shutil.rmtree(work_folder(planned.folder), ignore_errors=True)
-    write_json(study.root / RESULTS / "metrics.json", metrics)
-    return len(metrics)
+        finished += 1
+    return finished

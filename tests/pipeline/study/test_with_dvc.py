@@ -71,8 +71,8 @@ def test_a_study_runs_once_reruns_what_changed_and_can_be_shared(tmp_path, monke
     assert repro(study) == {"plan", "train@swing-bc-3-0", "transfer@swing/heavy-bc-3-0", "results", "report"}
 
     with Repo() as repo:
-        shown = repo.metrics.show()[""]["data"]["results/metrics.json"]["data"]
-    assert shown["swing/expert/seed0"]["return_mean"] == read_run("runs/swing/expert/seed0").metrics.return_mean
+        shown = repo.metrics.show()[""]["data"]["results/metrics/swing/expert/seed0.json"]["data"]
+    assert shown["return_mean"] == read_run("runs/swing/expert/seed0").metrics.return_mean
     plots = json.loads(shell(study, "dvc", "plots", "show", "--json"))
     assert "results/curves/swing/train/eairl/3-seed0.csv" in plots["data"]
     assert not plots.get("errors")
