@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import torch
 
-from eairl.irl.discriminator import Discriminator, absorbing_loss, logistic_loss
+from eairl.irl.discriminator import Discriminator, absorbing_logit, logistic_loss
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.history import History
 from eairl.irl.penalties import between, gradient_penalty, sparsity_penalty
@@ -39,7 +39,7 @@ class Adversary(RewardSource):
 
     def learn(self, rollout: Rollout, done: float) -> Figures:
         rows = rollout.transitions
-        self.history.add(rows, done + rows.rows / self.discriminator.settings.steps, self.rng)
+        self.history.add(rollout, done + rows.rows / self.discriminator.settings.steps, self.rng)
         return {
             **self.discriminator.learn_own_models(rollout, self.rng),
             **self._train_discriminator(rows),
@@ -68,16 +68,18 @@ class Adversary(RewardSource):
         with torch.no_grad():
             all_fixed = discriminator.fixed_term(rows, discriminator.log_probs(self._acting_policy, rows))
             all_features = reward.features(rows.observations, rows.actions)
-        policy_ends = rows.terminated.view(settings.updates, 2, -1)[:, 1].mean().item()
-        ends = (self.expert.terminated_share, policy_ends)
+        if self.absorbing:
+            ends = (
+                settings.replay * self.history.terminated_share
+                + (1 - settings.replay) * recent.terminated.mean().item()
+            )
+            reward.absorbing.fill_(absorbing_logit(self.expert.terminated_share, ends))
         for features, fixed, *columns in zip(
             *(column.chunk(settings.updates) for column in (all_features, all_fixed, *rows)), strict=True
         ):
             logits = reward.of_features(features) + (fixed + discriminator.learned_term(Transitions(*columns)))
             expert_logits, policy_logits = logits.chunk(2)
             loss = classifier_loss = logistic_loss(expert_logits, policy_logits)
-            if self.absorbing and any(ends):
-                loss = loss + absorbing_loss(reward.absorbing, *ends)
             if settings.gradient_penalty or settings.sparsity:
                 expert_features, policy_features = features.chunk(2)
                 gradients = reward.input_gradients(between(expert_features, policy_features, self.rng))

@@ -1,5 +1,6 @@
 """What the adversarial methods share: the logit is a reward network plus terms that the method adds."""
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -21,9 +22,12 @@ def logistic_loss(expert_logits: Tensor, policy_logits: Tensor) -> Tensor:
     return softplus(-expert_logits).mean() + softplus(policy_logits).mean()
 
 
-def absorbing_loss(logit: Tensor, expert_share: float, policy_share: float) -> Tensor:
-    """The logistic loss of one absorbing row after each true end, given the shares of steps that are true ends."""
-    return expert_share * softplus(-logit) + policy_share * softplus(logit)
+def absorbing_logit(expert_share: float, policy_share: float) -> float:
+    """The logit that minimises the logistic loss of one absorbing row after each true end.
+
+    The arguments are the shares of steps that are true ends. Both get one in 10,000 more, which keeps it finite.
+    """
+    return math.log((expert_share + 1e-4) / (policy_share + 1e-4))
 
 
 def shaping(next_potential: Tensor, potential: Tensor, terminated: Tensor, gamma: float) -> Tensor:

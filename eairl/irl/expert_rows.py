@@ -46,6 +46,11 @@ class ExpertRows:
     def sample(self, count: int, rng: np.random.Generator) -> Transitions:
         return self._take(self._learned_from[rng.integers(len(self._learned_from), size=count)])
 
+    def snippets(self, count: int, length: int, rng: np.random.Generator) -> Transitions:
+        """`count` runs of consecutive steps, one after another."""
+        steps = len(self._actions)
+        return self._take(((rng.integers(steps, size=(count, 1)) + np.arange(length)) % steps).ravel())
+
     def state_distance(self, observations: Tensor, rng: np.random.Generator) -> float:
         """The energy distance from the held-back states, in the demonstrations' standard deviations."""
         theirs = self._held_back

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from eairl.envs import Layout
 from eairl.errors import EairlError, unknown
@@ -29,6 +29,7 @@ def choose_inputs(layout: Layout, patterns: Sequence[str] | None, with_actions: 
 
 class Reward(SavedModel):
     KIND = "reward"
+    absorbing: Tensor
     sensitivity: Tensor
 
     def __init__(
@@ -38,8 +39,8 @@ class Reward(SavedModel):
         self.layout, self.hidden, self.inputs = layout, tuple(hidden), tuple(inputs)
         self.columns = torch.tensor([column_names(layout).index(name) for name in inputs])
         self.standardiser = Standardiser(len(inputs))
-        self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1)
-        self.absorbing = nn.Parameter(torch.zeros(()))
+        self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1, smooth=True)
+        self.register_buffer("absorbing", torch.zeros(()))
         self.register_buffer("sensitivity", torch.zeros(len(inputs)))
 
     def options(self) -> dict[str, Any]:

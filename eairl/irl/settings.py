@@ -11,18 +11,18 @@ from eairl.settings import Settings
 class DiscriminatorSettings(Settings):
     hidden: Hidden = Field((64, 64), description="Layer widths")
     learning_rate: float = Field(1e-3, gt=0, description="Adam's")
-    updates: int = Field(8, ge=1, le=1024, description="Gradient steps a round")
+    updates: int = Field(4, ge=1, le=1024, description="Gradient steps a round")
     batch: int = Field(256, ge=1, le=65536, description="Expert rows in a step, and as many of the policy's")
     replay: float = Field(0.5, ge=0, le=1, description="The share of the policy's rows taken from earlier rounds")
-    log_policy_weight: float = Field(1.0, ge=0, description="The weight of log π, in D and so in the policy's reward")
-    gradient_penalty: float = Field(0.0, ge=0, description="The weight of the reward's squared input gradient")
+    log_policy_weight: float = Field(0.03, ge=0, description="The weight of log π, in D and so in the policy's reward")
+    gradient_penalty: float = Field(0.05, ge=0, description="The weight of the reward's squared input gradient")
     sparsity: float = Field(0.0, ge=0, description="The weight of the sum of its inputs' RMS gradients")
 
 
 class EmpowermentSettings(Settings):
     hidden: Hidden = Field((32, 32), description="Layer widths of the inverse model and of Φ")
     learning_rate: float = Field(1e-3, gt=0, description="Adam's")
-    updates: int = Field(4, ge=1, le=1024, description="Gradient steps a round")
+    updates: int = Field(2, ge=1, le=1024, description="Gradient steps a round")
     batch: int = Field(512, ge=1, le=65536, description="Rows in a step")
     refresh: int = Field(5, ge=1, description="Rounds between copies of Φ into Φ′")
     weight: float = Field(0.001, ge=0, description="λ_I, the weight of l_I in the policy's loss")
@@ -32,6 +32,20 @@ class EmpowermentSettings(Settings):
 class RewardSettings(Settings):
     inputs: tuple[str, ...] | None = Field(None, min_length=1, description="Names or patterns of the columns it sees")
     absorbing: bool = Field(True, description="Learn a reward for the steps after a true end; otherwise they pay 0")
+
+
+class PortableSettings(Settings):
+    enabled: bool = Field(
+        False, description="Save a sparse reward fitted to the run's history, not the discriminator's"
+    )
+    sparsity: float = Field(0.06, ge=0, description="The penalty on each input used, times the log of their number")
+    progress_share: float = Field(
+        0.5, ge=0, le=1, description="The share of pairs that rank a later round over an earlier"
+    )
+    charge_for_directness: bool = Field(True, description="Charge more for inputs that the action sets directly")
+    hidden: Hidden = Field((32, 32), description="Layer widths")
+    updates: int = Field(1000, ge=1, description="Gradient steps")
+    pw: float = 1.0
 
 
 class CloningSettings(Settings):
@@ -45,4 +59,5 @@ class TrainSettings(Settings):
     discriminator: DiscriminatorSettings = DiscriminatorSettings()
     empowerment: EmpowermentSettings = EmpowermentSettings()
     reward: RewardSettings = RewardSettings()
+    portable: PortableSettings = PortableSettings()
     bc: CloningSettings = CloningSettings()

@@ -1,6 +1,6 @@
 """The building blocks of every model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -10,10 +10,19 @@ from torch import Tensor, nn
 
 
 class MLP(nn.Module):
-    """SiLU between layers: on a CPU it is ten times as quick as tanh, and smooth enough for gradient penalties."""
+    """ReLU between layers, as the quickest; or if `smooth`, SiLU, which gradient penalties need. Tanh is far slower."""
 
-    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, rng: np.random.Generator, gain: float = 1.0):
+    def __init__(
+        self,
+        inputs: int,
+        hidden: Sequence[int],
+        outputs: int,
+        rng: np.random.Generator,
+        gain: float = 1.0,
+        smooth: bool = False,
+    ) -> None:
         super().__init__()
+        self.activation: Callable[[Tensor], Tensor] = nn.functional.silu if smooth else torch.relu_
         shapes = list(pairwise([inputs, *hidden, outputs]))
         gains = [2**0.5] * len(hidden) + [gain]
         generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
@@ -25,7 +34,7 @@ class MLP(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         for weight, bias in self._layers[:-1]:
-            rows = nn.functional.silu(torch.addmm(bias, rows, weight))
+            rows = self.activation(torch.addmm(bias, rows, weight))
         weight, bias = self._layers[-1]
         return torch.addmm(bias, rows, weight)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
+import numpy as np
 from eairl.checkpoint import Checkpoint
 from eairl.envs import EnvRef, make_batch
 from eairl.job import Figures, OnProgress, Result, run_job
@@ -11,9 +12,12 @@ from eairl.rl.policy import Policy
 from eairl.rl.ppo import PPO
 from eairl.rl.reward_source import RewardSource
 from eairl.rl.rollout import Collector
+from eairl.rl.scout import Scout
 from eairl.rl.settings import OptimiserSettings
 from eairl.seeds import stream
 from eairl.threads import thread_count
+
+SCOUTING_SHARE = 0.6  # of a trial; candidates are compared over its last quarter
 
 
 class Search:
@@ -69,8 +73,16 @@ def optimise(
             rng = stream(seed, f"candidate {number}")
             batch = stack.enter_context(closing(make_batch(env, settings.ppo.envs, rng, threads)))
             collector = Collector(batch, rng)
-            return PPO(collector, make_source(collector), settings.ppo, settings.steps, rng, threads)
+            source = make_source(collector)
+            if number:
+                scouting_steps = round(settings.search.trial * settings.steps * SCOUTING_SHARE)
+                source = Scout(source, scouting_steps, batch.layout.observation_size, rng)
+            return PPO(collector, source, settings.ppo, settings.steps, rng, threads)
 
         search = Search(tuple(map(candidate, range(settings.search.restarts))), settings.search.trial)
         curve = run_job(search, on_progress, checkpoint)
+        import os
+
+        if os.environ.get("NV"):
+            print(np.round(search.earnings, 2))
     return Result(search.policy, None, env, settings, curve, search.steps)

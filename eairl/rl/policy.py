@@ -40,7 +40,9 @@ class Policy(SavedModel):
         """log π of actions as they were applied, after clipping. Noise beyond the bounds earns no entropy here."""
         if self.layout.discrete:
             return self.log_prob(outputs, actions)
-        low, high = as_tensor(self.layout.encode(np.array([self.layout.action_low, self.layout.action_high], np.float32)))
+        low, high = as_tensor(
+            self.layout.encode(np.array([self.layout.action_low, self.layout.action_high], np.float32))
+        )
         return clipped_gaussian_log_prob(actions, outputs, self.log_std, low, high)
 
     def entropy(self, outputs: Tensor) -> Tensor:

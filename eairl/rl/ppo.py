@@ -61,7 +61,7 @@ class PPO:
 
     def advance(self) -> Figures:
         done = self.steps / self.total_steps
-        rollout = self.collector.collect(self.policy, self.settings.rollout, self.settings.noise_memory * (1 - done))
+        rollout = self.collector.collect(self.policy, self.settings.rollout, self.source.noise_memory)
         self.settle()
         with torch.no_grad():
             payout = self.source.pay(rollout, self.policy)

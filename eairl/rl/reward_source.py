@@ -22,6 +22,11 @@ class Payout:
 class RewardSource(ABC):
     saved: tuple[str, ...] = ()
 
+    @property
+    def noise_memory(self) -> float:
+        """The correlation of action noise from one step to the next."""
+        return 0.0
+
     @abstractmethod
     def pay(self, rollout: Rollout, policy: Policy) -> Payout:
         """Called once a round, with the policy that acted."""

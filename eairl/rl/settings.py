@@ -21,21 +21,22 @@ Hidden = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_l
 
 class PPOSettings(Settings):
     envs: int = Field(64, ge=1, le=16384, description="Episodes stepped side by side")
-    rollout: int = Field(64, ge=2, le=16384, description="Steps of each in a round")
-    minibatch: int = Field(1024, ge=1, description="Rows in a gradient step")
-    epochs: int = Field(5, ge=1, description="Passes over a round's rows")
-    learning_rate: float = Field(1e-3, gt=0, description="Adam's, decaying linearly to 0")
+    rollout: int = Field(32, ge=2, le=16384, description="Steps of each in a round")
+    minibatch: int = Field(512, ge=1, description="Rows in a gradient step")
+    epochs: int = Field(4, ge=1, description="Passes over a round's rows")
+    learning_rate: float = Field(2e-3, gt=0, description="Adam's, decaying linearly to 0")
     gamma: float = Field(0.99, ge=0, lt=1, description="Discount")
-    gae_lambda: float = Field(0.95, ge=0, le=1, description="λ of generalised advantage estimation")
+    gae_lambda: float = Field(0.9, ge=0, le=1, description="λ of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, description="How far a probability ratio may move from 1")
     entropy: float = Field(0.0, ge=0, description="Entropy bonus beside standardised advantages, decaying to 0")
-    initial_std: float = Field(1.0, gt=0, description="Starting action noise, where the bounds are ±1")
-    noise_memory: float = Field(0.0, ge=0, lt=1, description="Correlation of action noise between steps, decaying to 0")
+    initial_std: float = Field(0.6, gt=0, description="Starting action noise, where the bounds are ±1")
     hidden: Hidden = Field((64, 64), description="Layer widths of the policy and the critic")
 
 
 class SearchSettings(Settings):
-    restarts: int = Field(1, ge=1, le=64, description="Fresh policies tried; the best by the reward in use goes on")
+    restarts: int = Field(
+        1, ge=1, le=64, description="Fresh policies tried, all but the first scouting; the best goes on"
+    )
     trial: float = Field(0.25, gt=0, le=1, description="The share of `steps` that each is tried for")
 
 
