@@ -20,7 +20,7 @@ class ExpertRows:
         flat = [flatten_rows(demos.observation_space, episode.observations) for episode in demos.episodes]
         self._observations = torch.from_numpy(np.concatenate(flat, dtype=np.float32))
         self._actions = as_tensor(layout.encode(np.concatenate([episode.actions for episode in demos.episodes])))
-        lengths = np.array([len(episode) for episode in demos.episodes])
+        self._lengths = lengths = np.array([len(episode) for episode in demos.episodes])
         self._terminated = torch.zeros(lengths.sum())
         self._terminated[lengths.cumsum() - 1] = torch.tensor([float(e.terminated) for e in demos.episodes])
         self.terminated_share = self._terminated.mean().item()
@@ -46,10 +46,12 @@ class ExpertRows:
     def sample(self, count: int, rng: np.random.Generator) -> Transitions:
         return self._take(self._learned_from[rng.integers(len(self._learned_from), size=count)])
 
-    def snippets(self, count: int, length: int, rng: np.random.Generator) -> Transitions:
-        """`count` runs of consecutive steps, one after another."""
-        steps = len(self._actions)
-        return self._take(((rng.integers(steps, size=(count, 1)) + np.arange(length)) % steps).ravel())
+    def snippets(self, count: int, length: int, rng: np.random.Generator, within: float = 1.0) -> Transitions:
+        """`count` runs of consecutive steps, one after another, each starting `within` that share of its episode."""
+        episodes = rng.choice(len(self._lengths), (count, 1), p=self._lengths / self._lengths.sum())
+        lengths, firsts = self._lengths[episodes], (self._lengths.cumsum() - self._lengths)[episodes]
+        starts = (rng.random((count, 1)) * within * np.maximum(lengths - length + 1, 0)).astype(np.int64)
+        return self._take((firsts + (starts + np.arange(length)) % lengths).ravel())
 
     def state_distance(self, observations: Tensor, rng: np.random.Generator) -> float:
         """The energy distance from the held-back states, in the demonstrations' standard deviations."""

@@ -1,11 +1,13 @@
 """The portable reward: what got better as the policy came to imitate, in as few inputs as will tell it.
 
 A discriminator describes everything that tells the expert from the policy, most of it gait. This reward is fitted
-afterwards to rank the expert above the policy's history, and later rounds above earlier ones.
+afterwards, to rank snippets: the expert's above the policy's, later rounds above earlier ones, and all above wandering.
 """
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,17 +15,27 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from eairl.envs import Layout
+from eairl.irl.history import SNIPPET
+from eairl.irl.inputs import derived_columns, derived_names, input_names
 from eairl.irl.penalties import between, sparsity_penalty
-from eairl.irl.reward import Reward, column_names
+from eairl.irl.reward import Reward
 from eairl.irl.settings import PortableSettings
 from eairl.rl.adam import Adam
 from eairl.rl.rollout import Transitions
 
-_BATCH = 256
+_PAIRS = 64
 _LEARNING_RATE = 0.02
-_CHANCE = 2 * math.log(2)
-_LEAST_GAIN = 0.03  # a fit that ranks no better than this is flat: its penalty was too strong
-_LEAST_SHARE = 0.05
+_FLAT = 2 * math.log(2) - 0.03  # a loss this near chance means that the penalty was too strong
+_DERIVED_COST = 1.3  # where a derived input tells no more than one of the environment's own, the latter wins
+
+
+class Evidence(NamedTuple):
+    """Whole snippets, from worst to best."""
+
+    wandering: Transitions
+    openings: Transitions  # the expert's, from the start of its episodes: where it was put, not where it chose to be
+    history: Transitions  # in order of time
+    expert: Transitions
 
 
 def ranking_loss(better: Tensor, worse: Tensor) -> Tensor:
@@ -31,72 +43,82 @@ def ranking_loss(better: Tensor, worse: Tensor) -> Tensor:
     return 2 * softplus(worse - better).mean()
 
 
-def directness(history: Transitions) -> Tensor:
-    """For each observation column, the share of its one-step change that the action explains, given the state."""
-    states, change = history.observations.double(), (history.next_observations - history.observations).double()
+def directness(rows: Transitions, layout: Layout) -> Tensor:
+    """For each of `input_names`, the share of its one-step change that the action explains, given the state."""
+    before, after = (
+        torch.cat([observations, rows.actions, *derived_columns(layout, observations)], dim=1).double()
+        for observations in (rows.observations, rows.next_observations)
+    )
+    change = after - before - (after - before).mean(dim=0)
 
-    def unexplained(predictors: Tensor) -> Tensor:
-        predictors, targets = predictors - predictors.mean(dim=0), change - change.mean(dim=0)
-        weights = torch.linalg.pinv(predictors.T @ predictors, hermitian=True) @ (predictors.T @ targets)
-        return (targets - predictors @ weights).square().mean(dim=0) + 1e-20
+    def unexplained(*predictors: Tensor) -> Tensor:
+        known = torch.cat(predictors, dim=1).double()
+        known = (known - known.mean(dim=0)) / (known.std(dim=0) + 1e-12)
+        weights = torch.linalg.pinv(known.T @ known, hermitian=True) @ (known.T @ change)
+        return (change - known @ weights).square().mean(dim=0) + 1e-20
 
-    return (1 - unexplained(torch.cat([states, history.actions], dim=1)) / unexplained(states)).clamp(0, 1).float()
+    shares = 1 - unexplained(rows.observations, rows.actions) / unexplained(rows.observations)
+    shares[layout.observation_size : layout.observation_size + layout.action_size] = 1
+    return shares.clamp(0, 1).float()
 
 
-def input_costs(history: Transitions, layout: Layout, inputs: Sequence[str]) -> Tensor:
+def input_costs(history: Transitions, layout: Layout, inputs: Sequence[str], settings: PortableSettings) -> Tensor:
     """What the motors set directly is likely a means and not an end, so it costs more. The cheapest input costs 1."""
-    direct = torch.cat([directness(history), torch.ones(layout.action_size)])
-    costs = (direct[[column_names(layout).index(name) for name in inputs]] + 0.05).sqrt()
+    costs = torch.tensor([_DERIVED_COST if name in derived_names(layout) else 1.0 for name in inputs])
+    if settings.charge_for_directness:
+        costs *= (directness(history, layout)[[input_names(layout).index(name) for name in inputs]] + 0.05).sqrt()
     return costs / costs.min()
 
 
 def fit_portable_reward(
-    expert: Transitions,
-    history: Transitions,
-    layout: Layout,
-    inputs: Sequence[str],
-    settings: PortableSettings,
-    rng: np.random.Generator,
+    evidence: Evidence, layout: Layout, inputs: Sequence[str], settings: PortableSettings, rng: np.random.Generator
 ) -> Reward:
-    """`history` is in order of time. The strength of the penalty follows from these rows alone."""
-    costs = input_costs(history, layout, inputs) if settings.charge_for_directness else torch.ones(len(inputs))
+    """Fit on all of `inputs` under the penalty, drop those that it hardly uses, and fit again on the rest."""
+    costs = input_costs(evidence.history, layout, inputs, settings)
     # The more inputs there are, the more of them look telling by accident.
-    strength = settings.sparsity * math.log(max(len(inputs), 2))
+    crowding = math.log(max(len(inputs), 2))
+    strength = settings.sparsity * crowding
     for _ in range(5):
         reward = Reward(layout, settings.hidden, inputs, rng)
-        if _fit(reward, expert, history, strength * costs, settings, rng) < _CHANCE - _LEAST_GAIN:
+        if _fit(reward, evidence, strength * costs, settings, rng) < _FLAT:
             break
         strength /= 2
-    if not settings.sparsity:
-        return reward
-    kept = (reward.sensitivity >= _LEAST_SHARE * reward.sensitivity.max()).nonzero().ravel().tolist()
-    reward = Reward(layout, settings.hidden, [inputs[index] for index in kept], rng)
-    _fit(reward, expert, history, strength * costs[kept], settings, rng)
+    import os
+    if os.environ.get('V'): print('  first', round(strength,2), [(a, round(b, 2)) for a, b in reward.ranked_inputs()[:7] if b > 0.015])
+    kept = (reward.sensitivity >= min(settings.least_share * crowding, 1) * reward.sensitivity.max()).nonzero().ravel().tolist()
+    if 0 < len(kept) < len(inputs):
+        reward = Reward(layout, settings.hidden, [inputs[index] for index in kept], rng)
+        _fit(reward, evidence, strength * costs[kept], settings, rng)
+    if settings.floor:
+        with torch.no_grad():
+            reward.floor.fill_(reward(evidence.wandering.observations, evidence.wandering.actions).quantile(settings.floor))
     return reward
 
 
-def _fit(
-    reward: Reward,
-    expert: Transitions,
-    history: Transitions,
-    costs: Tensor,
-    settings: PortableSettings,
-    rng: np.random.Generator,
-) -> float:
+def _pairs(evidence: Evidence, settings: PortableSettings, rng: np.random.Generator) -> np.ndarray:
+    """Numbers of snippets in the joined evidence: `_PAIRS` better ones, then their worse partners."""
+    bounds = np.cumsum([0, *(rows.rows // SNIPPET for rows in evidence)])
+    wandering, openings, history, expert = (rng.integers(low, high, (2, _PAIRS)) for low, high in pairwise(bounds))
+    earlier, later = np.sort(history, axis=0)
+    kind = rng.random(_PAIRS)
+    is_wandering, is_opening = kind < settings.wandering_share, kind >= 1 - settings.opening_share
+    better = np.where((rng.random(_PAIRS) < settings.progress_share) & ~is_opening, later, expert[0])
+    return np.concatenate([better, np.select([is_opening, is_wandering], [openings[0], wandering[0]], earlier)])
+
+
+def _fit(reward: Reward, evidence: Evidence, costs: Tensor, settings: PortableSettings, rng: np.random.Generator) -> float:
     """Returns the ranking loss at the end."""
-    both = expert.then(history.sample(expert.rows, rng))
-    reward.standardiser.update(reward.select(both.observations, both.actions))
-    features = torch.cat([reward.features(rows.observations, rows.actions) for rows in (history, expert)])
+    selected = torch.cat([reward.select(rows.observations, rows.actions) for rows in evidence])
+    reward.standardiser.update(selected)
+    features = reward.standardiser(selected)
+    snippets = features.unflatten(0, (-1, SNIPPET))
     optimiser, losses = Adam(reward.network.parameters()), []
-    from_expert = round(_BATCH * (1 - settings.progress_share))
     for update in range(settings.updates):
-        earlier, later = (np.sort(rng.random((2, _BATCH)), axis=0) ** settings.pw * history.rows).astype(np.int64)
-        later[:from_expert] = history.rows + rng.integers(expert.rows, size=from_expert)
-        pairs = features.index_select(0, torch.from_numpy(np.concatenate([later, earlier])))
-        loss = ranking_loss(*reward.of_features(pairs).chunk(2))
+        rows = snippets.index_select(0, torch.from_numpy(_pairs(evidence, settings, rng))).flatten(0, 1)
+        loss = ranking_loss(*reward.of_features(rows).view(2, _PAIRS, SNIPPET).mean(dim=2))
         losses.append(loss.item())
-        better, worse = pairs.chunk(2)
+        better, worse = rows[::4].chunk(2)
         penalty = sparsity_penalty(reward.input_gradients(between(better, worse, rng)) * costs)
         optimiser.minimise(loss + penalty, _LEARNING_RATE * (1 - update / settings.updates))
-    reward.measure_sensitivity(reward.features(both.observations, both.actions))
+    reward.measure_sensitivity(features[::13])
     return float(np.mean(losses[-50:]))

@@ -1,7 +1,6 @@
 """A learned reward: a network over named inputs, and what a step is worth after a true end."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -9,27 +8,16 @@ import torch
 from torch import Tensor
 
 from eairl.envs import Layout
-from eairl.errors import EairlError, unknown
+from eairl.errors import EairlError
+from eairl.irl.inputs import column_names, derived_columns, derived_names, input_names
 from eairl.rl.networks import MLP, Standardiser, as_tensor
 from eairl.rl.saving import SavedModel
-
-
-def column_names(layout: Layout) -> tuple[str, ...]:
-    return layout.observation_names + layout.action_names
-
-
-def choose_inputs(layout: Layout, patterns: Sequence[str] | None, with_actions: bool) -> list[str]:
-    """The columns that match `patterns`, or all of them."""
-    names = column_names(layout) if with_actions else layout.observation_names
-    for pattern in patterns or ():
-        if not any(fnmatchcase(name, pattern) for name in names):
-            raise unknown("column in reward.inputs", pattern, names)
-    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns or ["*"])]
 
 
 class Reward(SavedModel):
     KIND = "reward"
     absorbing: Tensor
+    floor: Tensor
     sensitivity: Tensor
 
     def __init__(
@@ -37,10 +25,12 @@ class Reward(SavedModel):
     ) -> None:
         super().__init__()
         self.layout, self.hidden, self.inputs = layout, tuple(hidden), tuple(inputs)
-        self.columns = torch.tensor([column_names(layout).index(name) for name in inputs])
+        self.columns = torch.tensor([input_names(layout).index(name) for name in inputs])
+        self._derives = any(name in derived_names(layout) for name in inputs)
         self.standardiser = Standardiser(len(inputs))
         self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1, smooth=True)
         self.register_buffer("absorbing", torch.zeros(()))
+        self.register_buffer("floor", torch.tensor(torch.finfo(torch.float32).min))
         self.register_buffer("sensitivity", torch.zeros(len(inputs)))
 
     def options(self) -> dict[str, Any]:
@@ -48,7 +38,8 @@ class Reward(SavedModel):
 
     def select(self, observations: Tensor, actions: Tensor) -> Tensor:
         """The raw inputs, from flat observations and unit actions."""
-        columns = torch.cat([observations, actions], dim=1)
+        derived = derived_columns(self.layout, observations) if self._derives else []
+        columns = torch.cat([observations, actions, *derived], dim=1)
         return columns if self.inputs == column_names(self.layout) else columns.index_select(1, self.columns)
 
     def features(self, observations: Tensor, actions: Tensor) -> Tensor:
@@ -58,7 +49,7 @@ class Reward(SavedModel):
         return self.network.forward(features).squeeze(1)
 
     def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
-        return self.of_features(self.features(observations, actions))
+        return self.of_features(self.features(observations, actions)).clamp_min(self.floor)
 
     def values(self, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """r(s, a) for rows of flat observations and the environment's actions."""
@@ -81,8 +72,8 @@ class Reward(SavedModel):
 
     def moved_to(self, layout: Layout, env: str) -> "Reward":
         """This reward reading another environment's columns: by name, or by position where they have no names."""
-        theirs, inputs = column_names(layout), self.inputs
-        by_position = self.layout.numbered or layout.numbered
+        theirs, inputs = input_names(layout), self.inputs
+        by_position = (self.layout.numbered or layout.numbered) and not self._derives
         missing = [name for name in inputs if name not in theirs]
         if by_position or missing:
             self.layout.require_fit(layout, "this reward", env)

@@ -2,8 +2,6 @@
 
 from contextlib import closing
 
-import numpy as np
-
 from eairl.checkpoint import Checkpoint
 from eairl.defaults import train_settings
 from eairl.demos.data import Demos
@@ -13,14 +11,14 @@ from eairl.errors import EairlError
 from eairl.irl.adversary import Adversary
 from eairl.irl.airl import AIRL
 from eairl.irl.bc import Cloning
-from eairl.irl.discriminator import Discriminator, absorbing_logit
+from eairl.irl.discriminator import Discriminator
 from eairl.irl.eairl import EAIRL
 from eairl.irl.expert_rows import ExpertRows
+from eairl.irl.export import reward_to_save
 from eairl.irl.gail import GAIL
-from eairl.irl.history import SNIPPET
+from eairl.irl.inputs import choose_inputs
 from eairl.irl.methods import DEFAULT_METHOD, find_method
-from eairl.irl.portable import fit_portable_reward
-from eairl.irl.reward import Reward, choose_inputs
+from eairl.irl.reward import Reward
 from eairl.irl.settings import TrainSettings
 from eairl.job import OnProgress, Result, diverged, run_job
 from eairl.rl.networks import one_torch_thread
@@ -66,27 +64,7 @@ def train(
             curve = run_job(ppo, on_progress, checkpoint)
         if not reward.is_finite():
             raise diverged("the reward", ppo.steps)
-        learned = _reward_to_save(adversary, resolved, reward_rng) if chosen.learns_reward else None
-    return Result(ppo.policy, learned, ref, resolved, curve, ppo.steps)
-
-
-def _reward_to_save(adversary: Adversary, settings: TrainSettings, rng: np.random.Generator) -> Reward:
-    reward, history = adversary.discriminator.reward, adversary.history
-    expert = adversary.expert.snippets(2048, SNIPPET, rng)
-    if settings.portable.enabled:
-        # Unless the user names them, no actions: they mostly tell a steady expert from a policy that still explores.
-        inputs = reward.inputs if settings.reward.inputs else reward.layout.observation_names
-        reward = fit_portable_reward(expert, history.rows, reward.layout, inputs, settings.portable, rng)
-    rows = expert.then(history.sample(expert.rows, rng))
-    features = reward.features(rows.observations, rows.actions)
-    reward.measure_sensitivity(features)
-    if settings.reward.absorbing:
-        values, ends = (
-            reward.of_features(features).detach(),
-            (adversary.expert.terminated_share, history.terminated_share),
-        )
-        if not any(ends):
-            reward.absorbing.fill_(values.min())  # where episodes can end after all, ending must not be a way out
-        elif settings.portable.enabled:
-            reward.absorbing.fill_(values.mean() + absorbing_logit(*ends))
-    return reward
+        if not chosen.learns_reward:
+            return Result(ppo.policy, None, ref, resolved, curve, ppo.steps)
+        saved, further_steps = reward_to_save(adversary, ref, reward_rng, threads)
+    return Result(ppo.policy, saved, ref, resolved, curve, ppo.steps + further_steps)

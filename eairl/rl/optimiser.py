@@ -74,12 +74,12 @@ def optimise(
             batch = stack.enter_context(closing(make_batch(env, settings.ppo.envs, rng, threads)))
             collector = Collector(batch, rng)
             source = make_source(collector)
-            if number:
+            if number >= settings.search.restarts:
                 scouting_steps = round(settings.search.trial * settings.steps * SCOUTING_SHARE)
                 source = Scout(source, scouting_steps, batch.layout.observation_size, rng)
             return PPO(collector, source, settings.ppo, settings.steps, rng, threads)
 
-        search = Search(tuple(map(candidate, range(settings.search.restarts))), settings.search.trial)
+        search = Search(tuple(map(candidate, range(settings.search.restarts + settings.search.scouts))), settings.search.trial)
         curve = run_job(search, on_progress, checkpoint)
         import os
 

@@ -9,10 +9,8 @@ from eairl.rl.rollout import Rollout
 
 _CELLS, _CELL_WIDTH = 1 << 16, 0.5  # in standard deviations of the first round's states
 _PEAK = 0.15  # only this top share of the span from the mean reward to the best seen is paid
-import os
-
-NM = float(os.environ.get("NM", 0.9))
-NV = float(os.environ.get("NV", 0.3))
+_NOVELTY = 0.3  # what a first visit pays, where the peak pays 1
+_NOISE_MEMORY = 0.9
 
 
 class Scout(RewardSource):
@@ -33,7 +31,7 @@ class Scout(RewardSource):
 
     @property
     def noise_memory(self) -> float:
-        return NM if self.steps_left > 0 else 0.0
+        return _NOISE_MEMORY if self.steps_left > 0 else 0.0
 
     def pay(self, rollout: Rollout, policy: Policy) -> Payout:
         payout = self.source.pay(rollout, policy)
@@ -43,7 +41,7 @@ class Scout(RewardSource):
         self.steps_left -= len(rewards)
         self.best = float(rewards.max() if self.best is None else max(self.best, rewards.max()))
         band = _PEAK * (self.best - rewards.mean()) + 1e-8
-        paid = (np.maximum(1 + (rewards - self.best) / band, 0) + NV * self._novelty(rollout)) * rewards.std()
+        paid = (np.maximum(1 + (rewards - self.best) / band, 0) + _NOVELTY * self._novelty(rollout)) * rewards.std()
         return Payout(paid, absorbing_reward=float(paid.mean()))
 
     def _novelty(self, rollout: Rollout) -> np.ndarray:
