@@ -58,6 +58,12 @@ def _factors(world: World, change: str, aliases: Sequence[Sequence[str]]) -> np.
     return factors
 
 
+def _pivot(body: mujoco.MjsBody) -> np.ndarray:
+    """Where a body turns, in its own frame."""
+    turning = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_BALL)
+    return next((joint.pos.copy() for joint in body.joints if joint.type in turning), np.zeros(3))
+
+
 def _scale_lengths(spec: mujoco.MjSpec, world: World) -> None:
     """Stretch each limb away from its joint. Its thickness stays, so its mass follows its length."""
     bodies = spec.bodies[1:]
@@ -65,9 +71,15 @@ def _scale_lengths(spec: mujoco.MjSpec, world: World) -> None:
     for body, factor in zip(bodies, _factors(world, "length", aliases), strict=True):
         if factor == 1:
             continue
-        hinges = [joint for joint in body.joints if joint.type == mujoco.mjtJoint.mjJNT_HINGE]
-        anchor = hinges[0].pos.copy() if hinges else np.zeros(3)
-        for part in [*body.bodies, *body.sites, *body.geoms]:
+        anchor = _pivot(body)
+        for child in body.bodies:
+            # The limb ends at the child's joint, which need not be at the child's origin.
+            offset, quat = np.zeros(3), child.quat
+            if child.alt.type != mujoco.mjtOrientation.mjORIENTATION_QUAT:
+                quat = np.array(spec.resolve_orientation(spec.compiler.degree, spec.compiler.eulerseq, child.alt))
+            mujoco.mju_rotVecQuat(offset, _pivot(child), quat / np.linalg.norm(quat))
+            child.pos = anchor + factor * (child.pos + offset - anchor) - offset
+        for part in [*body.sites, *body.geoms]:
             part.pos = anchor + factor * (part.pos - anchor)
         for geom in body.geoms:
             if not np.isnan(geom.fromto[0]):
@@ -81,6 +93,21 @@ def _scale_lengths(spec: mujoco.MjSpec, world: World) -> None:
                 raise EairlError(f"world.length cannot stretch the mesh in body {body.name!r}. Edit the MJCF file.")
 
 
+def _scale_friction(model: mujoco.MjModel, world: World) -> None:
+    factors = _factors(world, "friction", [[model.geom(index).name] for index in range(model.ngeom)])
+    before = model.geom_friction[:, 0].copy()
+    model.geom_friction *= factors[:, None]
+    if not isinstance(world.friction, dict):
+        model.pair_friction *= world.friction
+    elif (factors != 1).any() and not model.geom_priority.any():
+        can_touch = ((model.geom_contype[:, None] & model.geom_conaffinity) > 0) & ~np.eye(model.ngeom, dtype=bool)
+        if (np.maximum.outer(before, before) == np.maximum.outer(before * factors, before * factors))[can_touch].all():
+            raise EairlError(
+                "This world.friction changes no contact, since a contact has the larger of its two geoms' frictions.\n"
+                "Name the geoms on both sides, or give one number for all."
+            )
+
+
 def _scale_physics(model: mujoco.MjModel, world: World) -> None:
     joints = [model.joint(index).name for index in range(model.njnt)]
     bodies = [
@@ -90,9 +117,7 @@ def _scale_physics(model: mujoco.MjModel, world: World) -> None:
     masses = _factors(world, "mass", bodies)
     model.body_mass *= masses
     model.body_inertia *= masses[:, None]
-    model.geom_friction *= _factors(world, "friction", [[model.geom(i).name] for i in range(model.ngeom)])[:, None]
-    if not isinstance(world.friction, dict):
-        model.pair_friction *= world.friction
+    _scale_friction(model, world)
     model.dof_damping *= _factors(world, "damping", [[name] for name in joints])[model.dof_jntid]
     motors = _factors(world, "motor", _actuator_aliases(model))[:, None]
     # Scaling the force and not the gear leaves a position servo's target where it was.
