@@ -19,6 +19,7 @@ _COLUMN_SUFFIXES = {
     mujoco.mjtJoint.mjJNT_FREE.value: (["_x", "_y", "_z", *_QUATERNION], ["_vx", "_vy", "_vz", *_SPIN]),
     mujoco.mjtJoint.mjJNT_BALL.value: (_QUATERNION, _SPIN),
 }
+_BAD_STATE_WARNINGS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWarning.mjWARN_BADQACC.value + 1)
 
 
 class MujocoSimulator(Simulator):
@@ -41,6 +42,7 @@ class MujocoSimulator(Simulator):
         self.dt = model.opt.timestep * task.frame_skip
         self._scratch = mujoco.MjData(model)
         self._renderer: mujoco.Renderer | None = None
+        self._unstable = self.batch.warning[:, _BAD_STATE_WARNINGS, 1]  # a view of their counts
         self._never = np.zeros(count, bool)
         self._describe()
 
@@ -65,7 +67,7 @@ class MujocoSimulator(Simulator):
         self.batch.reset(copies, stage=mujoco.mjtStage.mjSTAGE_NONE.value)
         for copy, rng in zip(copies, map(np.random.default_rng, seeds), strict=True):
             self.qpos[copy], self.qvel[copy] = self.task.start(self.model, rng)
-        self.contact_forces[copies] = 0
+        self.contact_forces[copies] = self.velocity[copies] = 0
         if self.data:
             self.batch.forward(copies)
             self._copy_fields(copies)
@@ -77,11 +79,24 @@ class MujocoSimulator(Simulator):
             self.batch.step(nstep=self.task.frame_skip)
         except mujoco.batch.SimulationError as error:
             raise DivergedError(f"The simulation failed: {error}") from error
+        if self._unstable.any():  # MuJoCo has put that copy back at its start, which would pass for a step
+            raise DivergedError(
+                "The simulation became unstable. Change the world less, or shorten the model's timestep."
+            )
         self._copy_fields(slice(None))
         if self.task.sees_contact_forces:
             self._measure_contact_forces()
         self.velocity = (self.task.tracked(self) - before) / self.dt
-        return self.task.reward(self, actions), self.task.terminated(self), self._never
+        rewards = self._per_copy("reward", self.task.reward(self, actions), np.float64)
+        return rewards, self._per_copy("terminated", self.task.terminated(self), bool), self._never
+
+    def _per_copy(self, method: str, values: np.ndarray, dtype: type) -> np.ndarray:
+        """A copy, since a task may return a view of the state, which the next step or reset overwrites."""
+        copied: np.ndarray = np.array(values, dtype)
+        if copied.shape != (self.count,):
+            name = f"{type(self.task).__name__}.{method}"
+            raise EairlError(f"{name} must give one value for each copy, shape ({self.count},), not {copied.shape}.")
+        return copied
 
     def _copy_fields(self, copies: np.ndarray | slice) -> None:
         for field, values in self.data.items():
