@@ -9,10 +9,13 @@ class Monitor:
     saved = ("running", "whole", "latest")
 
     def __init__(self, count: int) -> None:
-        self.running = np.zeros(count)
-        self.whole = np.arange(count) == 0  # the other copies' first episodes are cut short on purpose
         self.latest = np.full(count, np.nan)  # each copy's last whole episode
         self.rewards = np.zeros((0, count))
+        self.start_episodes()
+
+    def start_episodes(self) -> None:
+        self.running = np.zeros_like(self.latest)
+        self.whole = np.arange(len(self.latest)) == 0  # the other copies' first episodes are cut short on purpose
 
     def watch(self, steps: list[Step]) -> None:
         self.rewards = np.array([step.rewards for step in steps])

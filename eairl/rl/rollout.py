@@ -54,6 +54,10 @@ class Collector:
         self.noise = rng.standard_normal((env.count, env.layout.action_size), np.float32)
         env.reset_staggered()
 
+    def after_restore(self) -> None:
+        if not self.env.simulator.saved:  # its episodes have started again, so their returns so far are void
+            self.monitor.start_episodes()
+
     @torch.no_grad()
     def collect(self, policy: Policy, steps: int, noise_memory: float = 0.0) -> Rollout:
         env, layout = self.env, self.env.layout
