@@ -1,5 +1,6 @@
 """The base of all typed settings, and layering of defaults and overrides."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -39,15 +40,18 @@ def resolve(kind: type[S], *layers: Overrides | Settings | None) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and "-" not in str(part))
+        fault = max(error.errors(), key=lambda each: len(each["loc"]))  # of a union, the member that fitted furthest
+        # Pydantic puts the name of a union's member among the keys.
+        key = ".".join(
+            part for part in map(str, fault["loc"]) if not re.fullmatch(r"(constrained-)?float|dict\[.*", part)
+        )
         if fault["type"] == "extra_forbidden":
             while isinstance(fault["input"], dict) and fault["input"]:
                 inner, fault["input"] = next(iter(fault["input"].items()))
                 key += f".{inner}"
             raise unknown("setting", key, setting_names(kind)) from None
         reason = fault["msg"].removeprefix("Value error, ")
-        reason = reason[0].lower() + reason[1:]
+        reason = reason[0].lower() + reason[1:].replace("a valid tuple", "a list, in square brackets")
         if isinstance(fault["input"], dict):
             raise EairlError(f"Bad settings{f' in {key}' if key else ''}: {reason}.") from None
         raise EairlError(f"Bad setting {key}={fault['input']!r}: {reason}.") from None
