@@ -1,0 +1,24 @@
+import sys
+
+import gymnasium
+import pytest
+
+from eairl.envs.registry import TASKS
+from eairl.irl.methods import METHODS
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    """An empty working folder. Its modules, and the environments and methods added meanwhile, are forgotten after."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    registries = [(registry, registry.copy()) for registry in (gymnasium.registry, TASKS, METHODS)]
+    yield tmp_path
+    for registry, before in registries:
+        for name in registry.keys() - before.keys():
+            del registry[name]
+        registry.update(before)
+    for path in tmp_path.glob("*.py"):
+        for name in (path.stem, f"_user_{path.stem}"):
+            if getattr(sys.modules.get(name), "__file__", None) == str(path):
+                del sys.modules[name]

@@ -1,0 +1,68 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import eairl
+from eairl.envs import describe_env
+from eairl.irl.expert_rows import ExpertRows
+from eairl.irl.methods import METHODS
+
+CORRIDOR = "tests/Corridor-v0"
+BRISK = {
+    "steps": 4096,
+    "ppo": {"envs": 16, "learning_rate": 0.01, "epochs": 2, "gamma": 0.8, "gae_lambda": 0.9, "entropy": 0},
+    "discriminator": {"learning_rate": 0.005, "updates": 4, "replay": 0.5, "log_policy_weight": 0.03},
+    "bc.learning_rate": 0.02,
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_imitates_with_discrete_actions_and_dict_observations(learn, method):
+    demos = eairl.record(lambda seen: -1 if seen["side"] else 1, CORRIDOR, 100)
+    result = learn(method, CORRIDOR, BRISK, demos)
+    random, found = (eairl.evaluate(policy, CORRIDOR).return_mean for policy in (None, result.policy))
+    assert (result.reward is not None) == METHODS[method].learns_reward
+    assert all(math.isfinite(result.curve[-1][figure]) for figure in ("policy_entropy", "state_distance"))
+    assert ("discriminator_accuracy" in result.curve[-1]) == (method != "bc")
+    # Blind to actions, airl_s may settle for standing still in so short a run.
+    assert (found - random) / (demos.return_mean - random) > (0.3 if method == "airl_s" else 0.7)
+
+
+def test_state_only_airl_does_not_see_actions(learn):
+    assert learn("airl_s").reward.inputs == ("cos", "sin", "speed")
+    assert learn("airl_sa").reward.inputs == ("cos", "sin", "speed", "torque")
+
+
+@pytest.mark.parametrize("method", ["eairl", "airl_s"])
+def test_the_portable_reward_can_be_given_to_any_method(learn, saved_bytes, method):
+    plain, portable = (saved_bytes(learn(method, settings={"portable.enabled": on})) for on in (False, True))
+    assert plain[1] != portable[1]
+
+
+def test_expert_rows_pair_steps_within_episodes_and_mark_true_ends_alone():
+    env = eairl.env_ref("tests/Clock-v0", {"can_end": True})
+    demos = eairl.record([lambda seen: int(seen[1] == 2), lambda seen: 0], env, 4)
+    rng = np.random.default_rng(0)
+    expert = ExpertRows(demos, describe_env(env).layout, rng)
+    assert expert.terminated_share == 2 / 16
+    for rows in (expert.sample(200, rng), expert.snippets(20, 10, rng)):
+        torch.testing.assert_close(rows.next_observations, rows.observations + torch.tensor([0, 1]))
+        torch.testing.assert_close(rows.terminated, rows.actions[:, 1])
+
+
+def test_bad_input_is_refused_before_training(demos_of):
+    demos = demos_of("Pendulum-v1")
+    holed = replace(demos.episodes[1], actions=np.where(np.arange(200)[:, None] == 7, np.nan, 0))
+    for arguments, message in [
+        ((demos, "airl"), "Unknown method 'airl'. Did you mean"),
+        ((demos, "gail", "CartPole-v1"), "3 observation columns against 4"),
+        ((replace(demos, env=None),), "do not name their environment"),
+        ((replace(demos, episodes=[demos.episodes[0], holed]),), "(?i)episode 1.*step 7"),
+        ((demos, "eairl", None, {"reward.inputs": ["sped"]}), "Did you mean 'speed'"),
+        ((demos, "airl_s", None, {"reward.inputs": ["torque"]}), "column in reward.inputs 'torque'"),
+    ]:
+        with pytest.raises(eairl.EairlError, match=message):
+            eairl.train(*arguments, on_progress=lambda _: pytest.fail("Training began."))

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+import torch
+
+import eairl
+from eairl.envs import make_batch
+from eairl.rl import ppo
+from eairl.rl.expert import TrueReward
+from eairl.rl.networks import one_torch_thread
+from eairl.rl.rollout import Collector
+from eairl.rl.settings import PPOSettings
+
+CLOCK = eairl.EnvRef(id="tests/Clock-v0", kwargs={"can_end": True, "max_episode_steps": 3})
+
+
+def collector_in(env, count):
+    rng = np.random.default_rng(0)
+    return Collector(make_batch(env, count, rng), rng)
+
+
+def test_the_clipped_loss_and_which_rows_it_still_pushes():
+    log_probs = torch.tensor([1.5, 1.5, 0.5, 0.5]).log().requires_grad_()
+    loss = ppo.clipped_policy_loss(log_probs, torch.zeros(4), torch.tensor([2.0, -2, 2, -2]), clip=0.2)
+    assert loss.item() == pytest.approx(-(2.4 - 3 + 1 - 1.6) / 4)
+    assert torch.autograd.grad(loss, log_probs)[0].tolist() == pytest.approx([0, 0.75, -0.25, 0])
+
+
+def test_a_rollout_never_pairs_observations_of_two_episodes():
+    collector = collector_in(CLOCK, 4)
+    rollout = collector.collect(eairl.Policy(collector.env.layout, []), 30)
+    rows = rollout.transitions
+    torch.testing.assert_close(rows.next_observations, rows.observations + torch.tensor([0, 1]))
+    torch.testing.assert_close(rows.terminated, rows.actions[:, 1])
+    assert 0 < rows.terminated.sum() < rollout.ended.sum()
+    np.testing.assert_array_equal(rows.observations[4:, 1] == 0, rollout.ended[:-1].ravel())
+
+
+@one_torch_thread()
+def test_the_critic_bootstraps_from_true_successors(monkeypatch):
+    collector, seen = collector_in(CLOCK, 4), {}
+    learner = ppo.PPO(collector, TrueReward(collector), PPOSettings(envs=4, rollout=30), 120, collector.rng, 1)
+    collect, advantages = collector.collect, ppo.advantages
+
+    def check(rewards, values, next_values, terminated, ended, *discounts):
+        rows = seen["rollout"].transitions
+        expected = learner.critic(learner.policy.standardiser(rows.next_observations))
+        np.testing.assert_allclose(next_values.ravel(), expected.ravel(), atol=1e-6)
+        np.testing.assert_array_equal(terminated.ravel(), rows.terminated)
+        seen["time_limits"] = (ended & ~terminated).sum()
+        return advantages(rewards, values, next_values, terminated, ended, *discounts)
+
+    monkeypatch.setattr(collector, "collect", lambda *args: seen.setdefault("rollout", collect(*args)))
+    monkeypatch.setattr(ppo, "advantages", check)
+    learner.advance()
+    assert seen["time_limits"] > 0
+
+
+@pytest.mark.parametrize("memory", [0.0, 0.9])
+def test_noise_keeps_its_spread_whatever_its_memory_and_is_clipped_only_where_applied(memory):
+    collector = collector_in("Pendulum-v1", 256)
+    rollout = collector.collect(eairl.Policy(collector.env.layout, [], initial_std=0.5), 64, memory)
+    noise = (rollout.samples - rollout.outputs).view(64, 256)
+    assert noise.std().item() == pytest.approx(0.5, rel=0.05)
+    assert (noise[1:] * noise[:-1]).mean().item() / noise.var().item() == pytest.approx(memory, abs=0.03)
+    assert rollout.samples.abs().max() > 1
+    torch.testing.assert_close(rollout.transitions.actions, rollout.samples.clamp(-1, 1))
+
+
+def test_an_expert_learns_and_its_curve_counts_only_whole_episodes(learn):
+    result = learn("expert", "tests/Clock-v0", {"steps": 2048, "ppo.learning_rate": 0.05, "ppo.gamma": 0.5})
+    assert result.curve[0]["return_mean"] < 4 and result.curve[-1]["return_mean"] > 4.8
+    assert eairl.evaluate(result.policy, result.env).return_mean == 5
+
+    collector = collector_in("tests/Clock-v0", 5)
+    returns = [collector.collect(result.policy, 1) and collector.monitor.return_mean() for _ in range(6)]
+    assert returns == [None, None, None, None, 5, 5]

@@ -1,0 +1,39 @@
+"""Each page's Python examples run, top to bottom, in an empty folder."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import eairl.defaults
+from eairl.irl.settings import TrainSettings
+from eairl.rl.networks import one_torch_thread
+
+ROOT = Path(__file__).parent.parent
+FENCE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if FENCE.search(page.read_text("utf-8"))
+]
+
+
+@pytest.fixture(autouse=True)
+def small_budgets(monkeypatch):
+    resolve = eairl.defaults.resolve
+
+    def capped(kind, *layers):
+        return resolve(kind, *layers, {"steps": 2048}, {"portable.updates": 5} if kind is TrainSettings else None)
+
+    monkeypatch.setattr(eairl.defaults, "resolve", capped)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@one_torch_thread()  # Stable-Baselines3 crawls if its threads must share cores with other tests
+def test_the_examples_run(page, users_folder):
+    text, names = page.read_text("utf-8"), {"__name__": "__main__"}
+    for fence in FENCE.finditer(text):
+        if file := re.match(r"# file: (\S+)", fence[1]):
+            Path(file[1]).write_text(fence[1], "utf-8")
+        lines_above = "\n" * text.count("\n", 0, fence.start(1))  # so that a traceback points into the page
+        code = compile(lines_above + fence[1], page, "exec")
+        if not file:
+            exec(code, names)
