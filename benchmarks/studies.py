@@ -1,8 +1,6 @@
 """What `eairl run` gains by running stages side by side, and how soon it finds that a large study is up to date."""
 
 import shutil
-import subprocess
-import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -10,23 +8,23 @@ from typing import Any
 
 import yaml
 
+from benchmarks.measuring import Row, command
 from pipeline.running.bookkeeping import open_books
 from pipeline.starting import init_study
 
-_EAIRL = Path(sysconfig.get_path("scripts"), "eairl")
 _SPEED_UP, _ANSWER_SECONDS = 1.7, 10.0
 
 
-def measure(steps: int = 131_072, idle_seeds: int = 6) -> list[dict[str, Any]]:
+def measure(steps: int = 131_072, idle_seeds: int = 6) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         three_seeds = {"seeds": [0, 1, 2], "methods": {"eairl": {}}, "settings": {"steps": steps}}
-        in_turn, side_by_side = (_study(Path(scratch, name), three_seeds) for name in ("in_turn", "side_by_side"))
+        in_turn, side_by_side = (new_study(Path(scratch, name), three_seeds) for name in ("in_turn", "side_by_side"))
         slow, _ = _timed_run(in_turn, "-j", "1", "--threads", "1")
         fast, _ = _timed_run(side_by_side, "-j", "2")
         if (in_turn / "dvc.lock").read_bytes() != (side_by_side / "dvc.lock").read_bytes():
             raise RuntimeError("The two runs left different dvc.lock files. Did the source change between them?")
 
-        large = _study(Path(scratch, "large"), {"seeds": list(range(idle_seeds))})
+        large = new_study(Path(scratch, "large"), {"seeds": list(range(idle_seeds))})
         stages = _fill_with_copies(large, next(in_turn.glob("runs/*/train/*/*/metrics.json")).parent)
         idle, printed = _timed_run(large)
         if f"{stages} up to date" not in printed:
@@ -47,7 +45,7 @@ def measure(steps: int = 131_072, idle_seeds: int = 6) -> list[dict[str, Any]]:
     ]
 
 
-def _study(folder: Path, changes: dict[str, Any]) -> Path:
+def new_study(folder: Path, changes: dict[str, Any]) -> Path:
     params = init_study(folder) / "params.yaml"
     params.write_text(yaml.safe_dump(yaml.safe_load(params.read_bytes()) | changes))
     return folder
@@ -55,7 +53,7 @@ def _study(folder: Path, changes: dict[str, Any]) -> Path:
 
 def _timed_run(study: Path, *options: str) -> tuple[float, str]:
     started = time.perf_counter()
-    printed = subprocess.run([_EAIRL, "run", *options], cwd=study, stdout=subprocess.PIPE, text=True, check=True).stdout
+    printed = command("run", *options, cwd=study)
     return time.perf_counter() - started, printed
 
 
@@ -64,7 +62,7 @@ def _fill_with_copies(study: Path, run: Path) -> int:
 
     Finding that nothing is stale costs the same whatever the outputs say, and training them all would take long.
     """
-    subprocess.run([_EAIRL, "stage", "plan"], cwd=study, stdout=subprocess.DEVNULL, check=True)
+    command("stage", "plan", cwd=study)
     with open_books(study) as books:
         for stage in books.stages:
             for output in (Path(out.fs_path) for out in stage.outs):
@@ -76,8 +74,3 @@ def _fill_with_copies(study: Path, run: Path) -> int:
             stage.save_deps()
             books.record(stage)
         return len(books.stages)
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(f"{row['measure']}: {row['value']} (target {row['target']}, {'met' if row['met'] else 'missed'})")

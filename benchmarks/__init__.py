@@ -1,0 +1,1 @@
+"""Timings of eairl, alone and beside its peers: `python -m benchmarks --help`."""
