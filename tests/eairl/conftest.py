@@ -63,7 +63,7 @@ EXPERTS = {
     "tests/Corridor-v0": lambda seen: -1 if seen["side"] else 1,
 }
 TINY = {"steps": 512, "ppo": {"envs": 8, "rollout": 16, "minibatch": 64, "epochs": 1, "hidden": [16]}}
-TINY_OPTIMISER = {"search": {"restarts": 1, "trial": 0.5}}
+TINY_OPTIMISER = {"search": {"restarts": 1, "scouts": 0, "trial": 0.5}}
 TINY_TRAIN = {
     "discriminator": {"updates": 1, "batch": 32, "hidden": [16]},
     "empowerment": {"updates": 1, "batch": 32, "hidden": [16], "refresh": 3},

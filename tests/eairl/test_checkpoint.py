@@ -54,7 +54,11 @@ def test_it_ends_as_an_unbroken_run_does(learn, resumed, saved_bytes, learner, e
 def test_so_does_a_transfer_stopped_in_a_trial_while_scouting_or_after_the_choice(
     learn, resumed, saved_bytes, pendulum_reward, rounds
 ):
-    arguments = (pendulum_reward, short("Pendulum-v1"), {"steps": 1024, "search.restarts": 3, "search.trial": 0.5})
+    arguments = (
+        pendulum_reward,
+        short("Pendulum-v1"),
+        {"steps": 1024, "search": {"restarts": 1, "scouts": 2, "trial": 0.5}},
+    )
     whole, broken = learn(*arguments), resumed(*arguments, rounds=rounds)
     assert saved_bytes(broken) == saved_bytes(whole)
     assert broken.curve == whole.curve

@@ -13,7 +13,7 @@ MAZE = "eairl/PointMazeRight-v0"
 
 @pytest.mark.parametrize("learner", ["expert", "transfer", *METHODS])
 def test_learning_gives_the_same_bytes_at_1_2_and_4_threads(learn, saved_bytes, learner):
-    settings = {"search.restarts": 2} if learner == "transfer" else {}
+    settings = {"search.scouts": 1} if learner == "transfer" else {}
     learner = learn("airl_s", MAZE).reward if learner == "transfer" else learner
     one, two, four = (learn(learner, MAZE, settings, threads=threads) for threads in (1, 2, 4))
     assert saved_bytes(one) == saved_bytes(two) == saved_bytes(four)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import eairl
 from eairl.envs import BatchEnv
 from eairl.irl.methods import METHODS
 
@@ -12,10 +13,13 @@ from eairl.irl.methods import METHODS
 @pytest.fixture
 def with_noise(monkeypatch):
     """From the call on, every environment pays noise. Returns the demonstrations, if any, with noise too."""
-    rng, step = np.random.default_rng(0), BatchEnv.step
+    step = BatchEnv.step
 
-    def switch_on(demos=None):
-        monkeypatch.setattr(BatchEnv, "step", lambda env, a: step(env, a)._replace(rewards=rng.normal(0, 99, len(a))))
+    def switch_on(demos=None, sign=1):
+        rng = np.random.default_rng(0)
+        monkeypatch.setattr(
+            BatchEnv, "step", lambda env, a: step(env, a)._replace(rewards=sign * rng.normal(0, 99, len(a)))
+        )
         return demos and replace(
             demos, episodes=[replace(e, rewards=rng.normal(0, 99, len(e))) for e in demos.episodes]
         )
@@ -35,14 +39,15 @@ def test_noise_changes_no_weight_in_train(learn, demos_of, saved_bytes, with_noi
     assert returns(noisy) != returns(plain)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_noise_changes_no_weight_in_a_transfer_with_restarts(learn, pendulum_reward, saved_bytes, with_noise, seed):
-    arguments = (pendulum_reward, "eairl/HeavyPendulum-v0", {"search.restarts": 4, "ppo.envs": 1, "ppo.rollout": 128})
-    plain = learn(*arguments, seed=seed)
-    with_noise()
-    noisy = learn(*arguments, seed=seed)
-    assert saved_bytes(noisy) == saved_bytes(plain)
-    assert returns(noisy) != returns(plain)
+def test_noise_changes_no_weight_in_a_transfer_with_restarts(learn, pendulum_reward, saved_bytes, with_noise):
+    env = eairl.env_ref("eairl/HeavyPendulum-v0", {"max_episode_steps": 10})
+    arguments = (pendulum_reward, env, {"search.restarts": 2, "search.scouts": 2})
+    plain = learn(*arguments)
+    for sign in (1, -1):  # whichever candidate one noise favours, its opposite favours another
+        with_noise(sign=sign)
+        noisy = learn(*arguments)
+        assert saved_bytes(noisy) == saved_bytes(plain)
+        assert returns(noisy) != returns(plain)
 
 
 def test_noise_does_change_an_expert(learn, saved_bytes, with_noise):

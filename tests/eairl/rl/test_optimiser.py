@@ -5,7 +5,7 @@ from eairl.rl.optimiser import Search
 
 def test_restarts_spend_their_trials_and_keep_a_policy_that_had_the_whole_budget(learn, pendulum_reward):
     policies = []
-    settings = {"search.restarts": 3, "search.trial": 0.5}
+    settings = {"search.restarts": 2, "search.scouts": 1, "search.trial": 0.5}
     result = learn(pendulum_reward, settings=settings, on_progress=lambda now: policies.append(now.policy))
     assert result.env_steps == result.curve[-1]["steps"] == 512 + 2 * 256
     assert len(set(policies)) == 3
