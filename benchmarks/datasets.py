@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -20,7 +21,7 @@ def measure(steps: int = 1_000_000) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
         ingest, ingest_large = _ingest(small, steps), _ingest(large, 10 * steps)
-        load, load_large = (_best_of_three(lambda out=out: eairl.load_demos(out)) for out in (small, large))
+        load, load_large = (_best_of_three(partial(eairl.load_demos, out)) for out in (small, large))
         peer = _best_of_three(lambda: list(minari.MinariDataset(small / "data").iterate_episodes()))
         megabytes = _inspect_megabytes(large, 10 * steps)
     rows = [

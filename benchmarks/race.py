@@ -49,7 +49,7 @@ def measure(cap: float = 180.0) -> list[Row]:
     cap = min(cap, _AIM * _median(finishes["eairl"]).seconds)
     with tempfile.TemporaryDirectory() as scratch:
         inputs = {"env": peers.env_id(env), "demos": peers.export_demos(demos, Path(scratch, "demos.npz"))}
-        jobs = [settings | inputs for settings in RACE]
+        jobs: list[Job] = [settings | inputs for settings in RACE]
         use, _ = best_use_of_the_cores(jobs[0], [jobs[0]["envs"]])
         for job in jobs:
             finishes[job["method"]] = _seeds(peers.program(), job | use, scorer(peers.PeerPolicy), cap, stop_early=True)

@@ -40,6 +40,7 @@ Case = Callable[[int, Path], Call]
 
 
 def measure(only: str = "") -> list[Row]:
+    """The cases whose names contain `only`."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
         commands.train(experts.demos(_BATCHED, _EPISODES), source, "eairl", settings={"steps": _STEPS})
@@ -76,11 +77,15 @@ def _cases(source: Path, scratch: Path) -> Iterator[tuple[str, Case]]:
     """`source` is a run with a reward."""
     steps, episodes = f"{_STEPS:,} → {10 * _STEPS:,} steps", f"{_EPISODES} → {10 * _EPISODES} episodes"
     widths = f"layers of {_WIDTHS[1]} → {_WIDTHS[10]}"
-    for env in (_BATCHED, _UNBATCHED):
-        yield f"`expert` on {env}, {steps}", lambda n, out, env=env: _expert(env, out, {"steps": n * _STEPS})
-        yield f"`record` on {env}, {episodes}", lambda n, out, env=env: _record(env, out, n * _EPISODES)
-        yield f"`train` on {env}, {steps}", lambda n, out, env=env: _train(env, 1, out, {"steps": n * _STEPS})
-        yield f"`evaluate` on {env}, {episodes}", lambda n, _, env=env: _evaluate(env, n * _EPISODES)
+
+    def on(env: str) -> Iterator[tuple[str, Case]]:
+        yield f"`expert` on {env}, {steps}", lambda n, out: _expert(env, out, {"steps": n * _STEPS})
+        yield f"`record` on {env}, {episodes}", lambda n, out: _record(env, out, n * _EPISODES)
+        yield f"`train` on {env}, {steps}", lambda n, out: _train(env, 1, out, {"steps": n * _STEPS})
+        yield f"`evaluate` on {env}, {episodes}", lambda n, _: _evaluate(env, n * _EPISODES)
+
+    yield from on(_BATCHED)
+    yield from on(_UNBATCHED)
     yield f"`train` on {_BATCHED}, {episodes}", lambda n, out: _train(_BATCHED, n, out, {"steps": _STEPS})
     yield f"`train` on {_BATCHED}, {widths}", lambda n, out: _train(_BATCHED, 1, out, _widened(_WIDTHS[n]))
     yield f"`transfer` on {_BATCHED}, {steps}", lambda n, out: _transfer(source, out, {"steps": n * _STEPS})
@@ -89,7 +94,7 @@ def _cases(source: Path, scratch: Path) -> Iterator[tuple[str, Case]]:
     yield f"`inspect --replay`, {episodes}", lambda n, _: _inspect(n * _EPISODES, replay=True)
     yield f"`render`, {_FRAMES} → {10 * _FRAMES} steps", lambda n, out: _render(source, out, n * _FRAMES)
     yield "`run` of a tiny study, 1 → 10 seeds", lambda n, out: _run(out, n, scratch / f"study-{n}")
-    yield "`report` on that study, 1 → 10 seeds", lambda n, out: _report(scratch / f"study-{n}", out)
+    yield "`report` on that study, 1 → 10 seeds", lambda n, out: _report(out, n, scratch / f"study-{n}")
 
 
 def _widened(width: int) -> dict[str, Any]:
@@ -150,5 +155,7 @@ def _run(study: Path, seeds: int, kept: Path) -> Call:
     return Call(["run"], run_and_keep, study)
 
 
-def _report(study: Path, out: Path) -> Call:
+def _report(out: Path, seeds: int, study: Path) -> Call:
+    if not study.exists():
+        _run(out, seeds, study).function()
     return Call(["report", "--out", out], lambda: write_report(study, out), study)

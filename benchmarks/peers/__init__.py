@@ -26,7 +26,7 @@ def program() -> list[str]:
     if not any(_ENVIRONMENT.glob("lib/*/site-packages/imitation-*.dist-info")):
         note(f"Installing the peers in {_ENVIRONMENT}")
         subprocess.run([sys.executable, "-m", "venv", _ENVIRONMENT], check=True)
-        install = [python, "-m", "pip", "install", "--quiet"]
+        install: list[str | Path] = [python, "-m", "pip", "install", "--quiet"]
         if sys.platform == "linux":
             # A CPU wheel if there is one, as in the Makefile.
             torch = [*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch"]

@@ -3,6 +3,9 @@
 It takes a JSON list of jobs and reports its rounds as `benchmarks.learners` expects.
 """
 
+# The libraries are other versions than those that mypy sees.
+# mypy: ignore-errors
+
 import json
 import math
 import sys
@@ -112,7 +115,7 @@ def make_adversary(job: dict, envs: VecEnv, ppo: PPO) -> AIRL | GAIL:
         allow_variable_horizon=True,
         **job["adversary"],
     )
-    paid = CentredRewards(adversary.venv_train) if job.get("centre") else adversary.venv_train
+    paid = CentredRewards(adversary.venv_train) if job.get("centre_rewards") else adversary.venv_train
     ppo.set_env(VecNormalize(paid, norm_obs=False, gamma=gamma))
     return adversary
 
