@@ -19,7 +19,9 @@ class TaskDefaults:
 _PENDULUM = TaskDefaults({"steps": 600_000, "ppo.gamma": 0.95})
 _MAZE = TaskDefaults({"steps": 400_000})
 _CHEETAH = TaskDefaults({"ppo.gamma": 0.97})
-_ANT = TaskDefaults({"ppo.gamma": 0.97})
+_ANT = TaskDefaults(
+    optimiser={"ppo": {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}}, train={"ppo.gamma": 0.97}
+)
 
 TASK_DEFAULTS = {
     "Pendulum-v1": _PENDULUM,

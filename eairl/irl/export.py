@@ -20,7 +20,9 @@ def reward_to_save(adversary: Adversary, env: EnvRef, rng: np.random.Generator, 
     if settings.portable.enabled:
         # Unless the user names them, no actions: they mostly tell a steady expert from a policy that still explores.
         states = layout.observation_names + (derived_names(layout) if settings.portable.own_frame else ())
-        evidence = Evidence(wander(env, rng, threads), adversary.expert.snippets(512, SNIPPET, rng, within=0.1), history.rows, expert)
+        evidence = Evidence(
+            wander(env, rng, threads), adversary.expert.snippets(512, SNIPPET, rng, within=0.1), history.rows, expert
+        )
         inputs, steps = reward.inputs if settings.reward.inputs else states, evidence.wandering.rows
         reward = fit_portable_reward(evidence, layout, inputs, settings.portable, rng)
     rows = expert.sample(4096, rng).then(history.sample(4096, rng))

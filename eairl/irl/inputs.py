@@ -27,6 +27,10 @@ def derived_names(layout: Layout) -> tuple[str, ...]:
     return tuple(body + suffix for body in _free_bodies(layout) for suffix in ("_forward", "_sideways"))
 
 
+def heading_names(layout: Layout) -> tuple[str, ...]:
+    return tuple(body + suffix for body in _free_bodies(layout) for suffix in ("_qw", "_qz"))
+
+
 def input_names(layout: Layout) -> tuple[str, ...]:
     return column_names(layout) + derived_names(layout)
 

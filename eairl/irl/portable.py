@@ -16,8 +16,8 @@ from torch.nn.functional import softplus
 
 from eairl.envs import Layout
 from eairl.irl.history import SNIPPET
-from eairl.irl.inputs import derived_columns, derived_names, input_names
-from eairl.irl.penalties import between, sparsity_penalty
+from eairl.irl.inputs import derived_columns, derived_names, heading_names, input_names
+from eairl.irl.penalties import bending_penalty, between, sparsity_penalty
 from eairl.irl.reward import Reward
 from eairl.irl.settings import PortableSettings
 from eairl.rl.adam import Adam
@@ -27,6 +27,7 @@ _PAIRS = 64
 _LEARNING_RATE = 0.02
 _FLAT = 2 * math.log(2) - 0.03  # a loss this near chance means that the penalty was too strong
 _DERIVED_COST = 1.3  # where a derived input tells no more than one of the environment's own, the latter wins
+_HEADING_COST = 2.0  # a free body's heading drifts from where it was put, which tells late from early by accident
 
 
 class Evidence(NamedTuple):
@@ -65,6 +66,7 @@ def directness(rows: Transitions, layout: Layout) -> Tensor:
 def input_costs(history: Transitions, layout: Layout, inputs: Sequence[str], settings: PortableSettings) -> Tensor:
     """What the motors set directly is likely a means and not an end, so it costs more. The cheapest input costs 1."""
     costs = torch.tensor([_DERIVED_COST if name in derived_names(layout) else 1.0 for name in inputs])
+    costs[[name in heading_names(layout) for name in inputs]] = _HEADING_COST
     if settings.charge_for_directness:
         costs *= (directness(history, layout)[[input_names(layout).index(name) for name in inputs]] + 0.05).sqrt()
     return costs / costs.min()
@@ -84,14 +86,24 @@ def fit_portable_reward(
             break
         strength /= 2
     import os
-    if os.environ.get('V'): print('  first', round(strength,2), [(a, round(b, 2)) for a, b in reward.ranked_inputs()[:7] if b > 0.015])
-    kept = (reward.sensitivity >= min(settings.least_share * crowding, 1) * reward.sensitivity.max()).nonzero().ravel().tolist()
+
+    if os.environ.get("V"):
+        print("  first", round(strength, 2), [(a, round(b, 2)) for a, b in reward.ranked_inputs()[:7] if b > 0.015])
+    kept = (
+        (reward.sensitivity >= min(settings.least_share * crowding, 1) * reward.sensitivity.max())
+        .nonzero()
+        .ravel()
+        .tolist()
+    )
     if 0 < len(kept) < len(inputs):
         reward = Reward(layout, settings.hidden, [inputs[index] for index in kept], rng)
         _fit(reward, evidence, strength * costs[kept], settings, rng)
-    if settings.floor:
+    if not layout.discrete:
         with torch.no_grad():
-            reward.floor.fill_(reward(evidence.wandering.observations, evidence.wandering.actions).quantile(settings.floor))
+            best, worst = (
+                reward(rows.observations, rows.actions).mean() for rows in (evidence.expert, evidence.wandering)
+            )
+        reward.effort_cost.fill_(settings.effort * (best - worst).abs())
     return reward
 
 
@@ -106,7 +118,9 @@ def _pairs(evidence: Evidence, settings: PortableSettings, rng: np.random.Genera
     return np.concatenate([better, np.select([is_opening, is_wandering], [openings[0], wandering[0]], earlier)])
 
 
-def _fit(reward: Reward, evidence: Evidence, costs: Tensor, settings: PortableSettings, rng: np.random.Generator) -> float:
+def _fit(
+    reward: Reward, evidence: Evidence, costs: Tensor, settings: PortableSettings, rng: np.random.Generator
+) -> float:
     """Returns the ranking loss at the end."""
     selected = torch.cat([reward.select(rows.observations, rows.actions) for rows in evidence])
     reward.standardiser.update(selected)
@@ -118,7 +132,8 @@ def _fit(reward: Reward, evidence: Evidence, costs: Tensor, settings: PortableSe
         loss = ranking_loss(*reward.of_features(rows).view(2, _PAIRS, SNIPPET).mean(dim=2))
         losses.append(loss.item())
         better, worse = rows[::4].chunk(2)
-        penalty = sparsity_penalty(reward.input_gradients(between(better, worse, rng)) * costs)
+        gradients = reward.input_gradients(between(better, worse, rng)) * costs
+        penalty = sparsity_penalty(gradients) + settings.bending * bending_penalty(gradients)
         optimiser.minimise(loss + penalty, _LEARNING_RATE * (1 - update / settings.updates))
     reward.measure_sensitivity(features[::13])
     return float(np.mean(losses[-50:]))

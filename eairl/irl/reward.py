@@ -10,14 +10,14 @@ from torch import Tensor
 from eairl.envs import Layout
 from eairl.errors import EairlError
 from eairl.irl.inputs import column_names, derived_columns, derived_names, input_names
-from eairl.rl.networks import MLP, Standardiser, as_tensor
+from eairl.rl.networks import MLP, Standardiser, as_tensor, one_torch_thread
 from eairl.rl.saving import SavedModel
 
 
 class Reward(SavedModel):
     KIND = "reward"
     absorbing: Tensor
-    floor: Tensor
+    effort_cost: Tensor
     sensitivity: Tensor
 
     def __init__(
@@ -30,7 +30,7 @@ class Reward(SavedModel):
         self.standardiser = Standardiser(len(inputs))
         self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1, smooth=True)
         self.register_buffer("absorbing", torch.zeros(()))
-        self.register_buffer("floor", torch.tensor(torch.finfo(torch.float32).min))
+        self.register_buffer("effort_cost", torch.zeros(()))
         self.register_buffer("sensitivity", torch.zeros(len(inputs)))
 
     def options(self) -> dict[str, Any]:
@@ -49,11 +49,11 @@ class Reward(SavedModel):
         return self.network.forward(features).squeeze(1)
 
     def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
-        return self.of_features(self.features(observations, actions)).clamp_min(self.floor)
+        return self.of_features(self.features(observations, actions)) - self.effort_cost * actions.square().mean(dim=1)
 
     def values(self, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """r(s, a) for rows of flat observations and the environment's actions."""
-        with torch.inference_mode():
+        with torch.inference_mode(), one_torch_thread():
             return self(as_tensor(observations), as_tensor(self.layout.encode(actions))).numpy()
 
     def input_gradients(self, features: Tensor) -> Tensor:

@@ -42,10 +42,17 @@ class PortableSettings(Settings):
     progress_share: float = Field(
         0.5, ge=0, le=1, description="The share of pairs that rank a later round over an earlier"
     )
-    wandering_share: float = Field(0.2, ge=0, le=1, description="The share of pairs whose worse half is aimless wandering")
+    wandering_share: float = Field(
+        0.2, ge=0, le=1, description="The share of pairs whose worse half is aimless wandering"
+    )
     opening_share: float = Field(0.2, ge=0, le=1, description="The share that rank the expert over its own first steps")
-    least_share: float = Field(0.1, ge=0, le=1, description="An input is dropped below this share of the leading one, times that log")
-    floor: float = Field(0.25, ge=0, le=1, description="Nothing pays less than this quantile of wandering; 0 for no floor")
+    least_share: float = Field(
+        0.1, ge=0, le=1, description="An input is dropped below this share of the leading one, times that log"
+    )
+    bending: float = Field(0.5, ge=0, description="The penalty on a slope that varies, relative to `sparsity`")
+    effort: float = Field(
+        0.08, ge=0, description="The cost of full effort, as a share of the expert's lead over wandering"
+    )
     own_frame: bool = Field(True, description="Also offer a free body's velocity along and across its own heading")
     charge_for_directness: bool = Field(True, description="Charge more for inputs that the action sets directly")
     hidden: Hidden = Field((32, 32), description="Layer widths")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-import numpy as np
 from eairl.checkpoint import Checkpoint
 from eairl.envs import EnvRef, make_batch
 from eairl.job import Figures, OnProgress, Result, run_job
@@ -79,10 +78,8 @@ def optimise(
                 source = Scout(source, scouting_steps, batch.layout.observation_size, rng)
             return PPO(collector, source, settings.ppo, settings.steps, rng, threads)
 
-        search = Search(tuple(map(candidate, range(settings.search.restarts + settings.search.scouts))), settings.search.trial)
+        search = Search(
+            tuple(map(candidate, range(settings.search.restarts + settings.search.scouts))), settings.search.trial
+        )
         curve = run_job(search, on_progress, checkpoint)
-        import os
-
-        if os.environ.get("NV"):
-            print(np.round(search.earnings, 2))
     return Result(search.policy, None, env, settings, curve, search.steps)

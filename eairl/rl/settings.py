@@ -34,9 +34,7 @@ class PPOSettings(Settings):
 
 
 class SearchSettings(Settings):
-    restarts: int = Field(
-        1, ge=1, le=64, description="Fresh policies tried; the best by the reward in use goes on"
-    )
+    restarts: int = Field(1, ge=1, le=64, description="Fresh policies tried; the best by the reward in use goes on")
     scouts: int = Field(0, ge=0, le=64, description="Further ones, which first explore for the reward's highest peak")
     trial: float = Field(0.25, gt=0, le=1, description="The share of `steps` that each is tried for")
 
