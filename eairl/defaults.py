@@ -16,11 +16,21 @@ class TaskDefaults:
     train: Overrides = field(default_factory=dict)
 
 
-_PENDULUM = TaskDefaults({"steps": 600_000, "ppo.gamma": 0.95})
-_MAZE = TaskDefaults({"steps": 400_000})
-_CHEETAH = TaskDefaults({"ppo.gamma": 0.97})
+_LONG_ROUNDS = {"ppo": {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}}
+
+_PENDULUM = TaskDefaults({"steps": 500_000, "ppo.gamma": 0.95})
+_MAZE = TaskDefaults(
+    {"steps": 200_000, "ppo": {"gamma": 0.98, "initial_std": 1.0}}, optimiser={"search": {"scouts": 2, "trial": 0.4}}
+)
+# A gait is settled early and is seldom left, so the runners try several.
+_CHEETAH = TaskDefaults(
+    {"ppo": {"gamma": 0.97, "initial_std": 0.4}},
+    optimiser={"steps": 3_000_000, "ppo.entropy": 0.004, "search": {"restarts": 4, "trial": 0.15}},
+    train={"steps": 1_000_000},
+)
 _ANT = TaskDefaults(
-    optimiser={"ppo": {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}}, train={"ppo.gamma": 0.97}
+    optimiser={"steps": 2_000_000, "search": {"restarts": 4, "trial": 0.2}, **_LONG_ROUNDS},
+    train={"steps": 1_200_000, "ppo.gamma": 0.97},
 )
 
 TASK_DEFAULTS = {
@@ -35,7 +45,8 @@ TASK_DEFAULTS = {
     "eairl/CirclingAnt-v0": _ANT,
     "eairl/DisabledCirclingAnt-v0": _ANT,
     "Swimmer-v5": TaskDefaults({"ppo.gamma": 0.9999}),
-    "CartPole-v1": TaskDefaults({"steps": 300_000}),
+    "CartPole-v1": TaskDefaults({"steps": 300_000, "ppo.learning_rate": 5e-4}),
+    "Hopper-v5": TaskDefaults(train={"steps": 1_000_000}),
 }
 
 

@@ -85,10 +85,6 @@ def fit_portable_reward(
         if _fit(reward, evidence, strength * costs, settings, rng) < _FLAT:
             break
         strength /= 2
-    import os
-
-    if os.environ.get("V"):
-        print("  first", round(strength, 2), [(a, round(b, 2)) for a, b in reward.ranked_inputs()[:7] if b > 0.015])
     kept = (
         (reward.sensitivity >= min(settings.least_share * crowding, 1) * reward.sensitivity.max())
         .nonzero()

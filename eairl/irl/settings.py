@@ -10,12 +10,12 @@ from eairl.settings import Settings
 
 class DiscriminatorSettings(Settings):
     hidden: Hidden = Field((64, 64), description="Layer widths")
-    learning_rate: float = Field(1e-3, gt=0, description="Adam's")
+    learning_rate: float = Field(3e-3, gt=0, description="Adam's")
     updates: int = Field(4, ge=1, le=1024, description="Gradient steps a round")
     batch: int = Field(256, ge=1, le=65536, description="Expert rows in a step, and as many of the policy's")
     replay: float = Field(0.5, ge=0, le=1, description="The share of the policy's rows taken from earlier rounds")
     log_policy_weight: float = Field(0.03, ge=0, description="The weight of log π, in D and so in the policy's reward")
-    gradient_penalty: float = Field(0.05, ge=0, description="The weight of the reward's squared input gradient")
+    gradient_penalty: float = Field(0.15, ge=0, description="The weight of the reward's squared input gradient")
     sparsity: float = Field(0.0, ge=0, description="The weight of the sum of its inputs' RMS gradients")
 
 
