@@ -5,16 +5,24 @@ from pathlib import Path
 from benchmarks.measuring import OUT, command, note
 
 CHEETAH, ANT = "HalfCheetah-v5", "eairl/Ant-v0"
+_SEED = 21  # no tuning used it
 
 # Where only speed is measured, a short training will do.
-_SHORT = {"Pendulum-v1": 65_536, "Swimmer-v5": 65_536, "Hopper-v5": 393_216, "Ant-v5": 16_384, "Acrobot-v1": 8_192}
+_SHORT = {
+    ANT: 200_000,
+    "Pendulum-v1": 65_536,
+    "Swimmer-v5": 65_536,
+    "Hopper-v5": 393_216,
+    "Ant-v5": 16_384,
+    "Acrobot-v1": 8_192,
+}
 
 
 def expert(env: str) -> Path:
     run = _folder(env) / "expert"
     if not run.exists():
         note(f"Training an expert on {env}, once")
-        command("expert", env, "--out", run, *(["--steps", _SHORT[env]] if env in _SHORT else []))
+        command("expert", env, "--out", run, "--seed", _SEED, *(["--steps", _SHORT[env]] if env in _SHORT else []))
     return run
 
 

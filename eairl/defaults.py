@@ -25,13 +25,14 @@ _MAZE = TaskDefaults(
 # A gait is settled early and is seldom left, so the runners try several.
 _CHEETAH = TaskDefaults(
     {"ppo": {"gamma": 0.97, "initial_std": 0.4}},
-    optimiser={"steps": 3_000_000, "ppo.entropy": 0.004, "search": {"restarts": 4, "trial": 0.15}},
+    optimiser={"steps": 3_000_000, "ppo.entropy": 0.007, "search": {"restarts": 4, "trial": 0.15}},
     train={"steps": 1_000_000},
 )
 _ANT = TaskDefaults(
     optimiser={"steps": 2_000_000, "search": {"restarts": 4, "trial": 0.2}, **_LONG_ROUNDS},
     train={"steps": 1_200_000, "ppo.gamma": 0.97},
 )
+_CIRCLING_ANT = TaskDefaults({"steps": 1_000_000}, _LONG_ROUNDS, {"ppo.gamma": 0.97})
 
 TASK_DEFAULTS = {
     "Pendulum-v1": _PENDULUM,
@@ -42,8 +43,8 @@ TASK_DEFAULTS = {
     "eairl/DisabledHalfCheetah-v0": _CHEETAH,
     "eairl/Ant-v0": _ANT,
     "eairl/DisabledAnt-v0": _ANT,
-    "eairl/CirclingAnt-v0": _ANT,
-    "eairl/DisabledCirclingAnt-v0": _ANT,
+    "eairl/CirclingAnt-v0": _CIRCLING_ANT,
+    "eairl/DisabledCirclingAnt-v0": _CIRCLING_ANT,
     "Swimmer-v5": TaskDefaults({"ppo.gamma": 0.9999}),
     "CartPole-v1": TaskDefaults({"steps": 300_000, "ppo.learning_rate": 5e-4}),
     "Hopper-v5": TaskDefaults(train={"steps": 1_000_000}),

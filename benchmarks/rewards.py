@@ -1,0 +1,176 @@
+"""How well learned rewards transfer: the tables of docs/results.md. Scores, not timings, so any machine will do.
+
+Finished runs are kept in benchmarks/out/rewards, so a stopped study carries on. Delete that folder to start afresh.
+"""
+
+import argparse
+import statistics
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import eairl
+from benchmarks.measuring import OUT, note
+from eairl.evaluation import score
+from eairl.threads import thread_count
+from pipeline import commands
+from pipeline.runs import read_run
+
+Settings = dict[str, Any]
+SEEDS = (21, 22, 23)  # no tuning used these, or any above
+
+
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    source: str
+    target: str
+    world: Settings = field(default_factory=dict)
+    budget: Settings = field(default_factory=dict)  # of the expert, the references and the transfers alike
+    train: Settings = field(default_factory=dict)
+
+    def folder(self, *parts: str) -> Path:
+        return OUT.joinpath("rewards", self.name, *parts)
+
+
+@dataclass(frozen=True)
+class Trial:
+    pair: Pair
+    label: str = "eairl_plus"
+    method: str = "eairl_plus"
+    train: Settings = field(default_factory=dict)
+    transfer: Settings = field(default_factory=dict)
+    seeds: tuple[int, ...] = SEEDS
+    retrain: bool = False  # transfer into the source environment
+
+    def trained(self, seed: int) -> Path:
+        return self.pair.folder(
+            "train", "-".join([self.method, *(f"{k}={v}" for k, v in self.train.items()), str(seed)])
+        )
+
+    def transferred(self, seed: int) -> Path:
+        changes = [f"{key}={value}" for key, value in self.transfer.items()]
+        return self.pair.folder(
+            "retrain" if self.retrain else "transfer", "-".join([self.trained(seed).name, *changes])
+        )
+
+
+ANT = Pair("ant", "eairl/Ant-v0", "eairl/DisabledAnt-v0")
+MAZE = Pair("maze", "eairl/PointMazeRight-v0", "eairl/PointMazeLeft-v0")
+PENDULUM = Pair("pendulum", "Pendulum-v1", "eairl/HeavyPendulum-v0")
+CHEETAH = Pair("cheetah", "HalfCheetah-v5", "eairl/DisabledHalfCheetah-v0")
+CIRCLING = Pair("circling", "eairl/CirclingAnt-v0", "eairl/DisabledCirclingAnt-v0")
+_SHORT = {"steps": 600_000}
+REACHER = Pair("reacher", "Reacher-v5", "Reacher-v5", {"world.length.joint1": 1.3, "world.motor": 0.5}, _SHORT, _SHORT)
+SWIMMER = Pair("swimmer", "Swimmer-v5", "Swimmer-v5", {"world.motor.motor1_rot": 0.3}, {"steps": 1_000_000}, _SHORT)
+SHORT_ANT = replace(ANT, name="short-ant", budget=_SHORT | {"search.restarts": 1}, train=_SHORT)
+
+
+def _ablations(pair: Pair) -> Iterator[Trial]:
+    one = Trial(pair, seeds=SEEDS[:1])
+    yield one
+    yield replace(one, label="no portable reward (`eairl`)", method="eairl")
+    yield replace(one, label="no empowerment (`airl_sa` with it)", method="airl_sa", train={"portable.enabled": True})
+    yield replace(one, label="no sparsity", train={"portable.sparsity": 0, "portable.least_share": 0})
+    for key in ("progress_share", "wandering_share", "opening_share", "bending", "effort", "charge_for_directness"):
+        yield replace(one, label=f"`portable.{key}` off", train={f"portable.{key}": 0})
+    for shaping, weight in (
+        ("potential", 0),
+        ("potential", 1),
+        ("next_state", 0),
+        ("next_state", 1e-3),
+        ("next_state", 1),
+    ):
+        train = {"empowerment.shaping": shaping, "empowerment.weight": weight}
+        yield replace(one, label=f"`{shaping}` shaping, λ_I {weight}", train=train)
+
+
+_PUBLISHED = ("eairl", "airl_s", "airl_sa", "gail")
+STUDIES = {
+    "transfer": [Trial(PENDULUM), Trial(MAZE, seeds=tuple(range(21, 31))), Trial(ANT), Trial(CHEETAH), Trial(CIRCLING)],
+    "retraining": [Trial(pair, retrain=True) for pair in (PENDULUM, MAZE, ANT, CHEETAH, CIRCLING)],
+    "published": [Trial(CIRCLING, method, method) for method in _PUBLISHED],
+    "unseen": [Trial(pair, seeds=SEEDS[:1]) for pair in (REACHER, SWIMMER)],
+    "ablation": [
+        *(trial for pair in (SHORT_ANT, MAZE, PENDULUM) for trial in _ablations(pair)),
+        Trial(MAZE, "no scouts", transfer={"search.scouts": 0}, seeds=SEEDS[:1]),
+    ],
+}
+
+
+def _run(command: str, arguments: dict[str, Any]) -> None:
+    if not arguments["out"].exists():
+        getattr(commands, command)(**arguments, threads=1)
+        note(str(arguments["out"].relative_to(OUT)))
+
+
+def _phases(trials: list[Trial]) -> list[list[tuple[str, dict[str, Any]]]]:
+    """Commands and their arguments. Those of a phase need only earlier phases."""
+    experts, records, trains, references, transfers = [], [], [], [], []
+    for trial in trials:
+        pair = trial.pair
+        changed = pair.budget | pair.world
+        experts.append(
+            ("expert", dict(env=pair.source, out=pair.folder("expert"), settings=pair.budget, seed=SEEDS[0]))
+        )
+        records.append(("record", dict(experts=pair.folder("expert"), out=pair.folder("demos"))))
+        for seed in () if trial.retrain else SEEDS:
+            out = pair.folder("reference", str(seed))
+            references.append(("expert", dict(env=pair.target, out=out, settings=changed, seed=seed)))
+        for seed in trial.seeds:
+            run, settings = trial.trained(seed), pair.train | trial.train
+            trains.append(
+                ("train", dict(demos=pair.folder("demos"), out=run, method=trial.method, settings=settings, seed=seed))
+            )
+            env, settings = (pair.source, pair.budget) if trial.retrain else (pair.target, changed | trial.transfer)
+            transfers.append(
+                ("transfer", dict(run=run, out=trial.transferred(seed), env=env, settings=settings, seed=seed))
+            )
+    return [
+        list({job[1]["out"]: job for job in phase}.values())
+        for phase in (experts, records, trains, references + transfers)
+    ]
+
+
+def _row(trial: Trial) -> str:
+    pair, expert = trial.pair, read_run(trial.pair.folder("expert")).metrics
+    references = [expert] if trial.retrain else [read_run(pair.folder("reference", str(s))).metrics for s in SEEDS]
+    best, random = max(reference.return_mean for reference in references), references[0].random_return_mean
+    trained = [read_run(trial.trained(seed)) for seed in trial.seeds]
+    moved = [read_run(trial.transferred(seed)).metrics for seed in trial.seeds]
+    scores = [score(metrics.return_mean, random, best) for metrics in moved]
+    imitation = [score(run.metrics.return_mean, expert.random_return_mean, expert.return_mean) for run in trained]
+    inputs = [eairl.Reward.load(run.folder).inputs if run.has_reward else () for run in trained]
+    cells = [
+        pair.name,
+        trial.label,
+        f"{statistics.mean(scores):.3f}",
+        ", ".join(f"{value:.2f}" for value in scores),
+        ", ".join(f"{metrics.return_mean:.4g}" for metrics in moved),
+        ", ".join(f"{reference.return_mean:.4g}" for reference in references),
+        f"{random:.4g}",
+        f"{statistics.mean(score(metrics.unchanged_return_mean, random, best) for metrics in moved):.2f}",
+        f"{statistics.mean(imitation):.2f}",
+        "; ".join(dict.fromkeys(" ".join(names) if len(names) < 6 else f"{len(names)} inputs" for names in inputs)),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.rewards", description=__doc__)
+    parser.add_argument("studies", nargs="+", choices=STUDIES)
+    parser.add_argument("--pair", action="append", help="Only this pair, such as maze.")
+    arguments = parser.parse_args()
+    trials = [trial for study in arguments.studies for trial in STUDIES[study]]
+    trials = [trial for trial in trials if not arguments.pair or trial.pair.name in arguments.pair]
+    with ProcessPoolExecutor(thread_count()) as pool:
+        for phase in _phases(trials):
+            list(pool.map(_run, *zip(*phase, strict=True)))
+    columns = "Pair,Method,Score,By seed,Returns,References,Random,Policy unchanged,Imitation,Inputs".split(",")  # noqa: SIM905
+    print(f"| {' | '.join(columns)} |", "|---" * len(columns) + "|", *map(_row, trials), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
