@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
 .PHONY: run test lint bench paper install
 
@@ -27,11 +26,12 @@ bench: .venv/.installed-test
 install: .venv/.installed
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
 
-# The usual Linux wheel of torch brings gigabytes of CUDA that eairl never uses, so a CPU wheel is tried first.
+# The usual Linux wheel of torch brings gigabytes of CUDA that eairl never uses, so a CPU wheel is tried first:
+# from TORCH_CPU_INDEX, or else among pip's local wheels.
 .venv/.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 ifeq ($(shell uname),Linux)
-	-$(INSTALL) --no-deps --no-index torch 2>/dev/null || $(INSTALL) --no-deps --retries 1 --index-url $(TORCH_CPU_INDEX) torch
+	$(INSTALL) --no-deps $(if $(TORCH_CPU_INDEX),--index-url $(TORCH_CPU_INDEX) torch,--no-index torch 2>/dev/null || true)
 endif
 	$(INSTALL) --editable .
 	touch $@

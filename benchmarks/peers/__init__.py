@@ -29,10 +29,9 @@ def program() -> list[str]:
         install: list[str | Path] = [python, "-m", "pip", "install", "--quiet"]
         if sys.platform == "linux":
             # A CPU wheel if there is one, as in the Makefile.
-            torch = [*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch"]
-            if subprocess.run([*torch, "--no-index"], capture_output=True).returncode:
-                index = os.environ.get("TORCH_CPU_INDEX", "https://download.pytorch.org/whl/cpu")
-                subprocess.run([*torch, "--retries", "1", "--index-url", index])
+            index = os.environ.get("TORCH_CPU_INDEX")
+            source = ["--index-url", index] if index else ["--no-index"]
+            subprocess.run([*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch", *source], capture_output=True)
         subprocess.run([*install, "--requirement", _REQUIREMENTS], check=True)
     return [str(python), "-P", str(_HERE / "learn.py")]
 
