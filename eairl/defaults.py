@@ -18,9 +18,17 @@ class TaskDefaults:
 
 _LONG_ROUNDS = {"ppo": {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}}
 
-_PENDULUM = TaskDefaults({"steps": 500_000, "ppo.gamma": 0.95})
+_PENDULUM = TaskDefaults(
+    optimiser={"steps": 500_000, "ppo.gamma": 0.95},
+    train={
+        "steps": 700_000,
+        "ppo": {"rollout": 64, "minibatch": 1024, "learning_rate": 1e-3, "gamma": 0.97, "entropy": 0.02},
+    },
+)
 _MAZE = TaskDefaults(
-    {"steps": 200_000, "ppo": {"gamma": 0.98, "initial_std": 1.0}}, optimiser={"search": {"scouts": 2, "trial": 0.4}}
+    {"ppo": {"gamma": 0.98, "initial_std": 1.0}},
+    optimiser={"steps": 400_000, "search": {"scouts": 2, "trial": 0.2}},
+    train={"steps": 200_000},
 )
 # A gait is settled early and is seldom left, so the runners try several.
 _CHEETAH = TaskDefaults(

@@ -31,7 +31,9 @@ def program() -> list[str]:
             # A CPU wheel if there is one, as in the Makefile.
             index = os.environ.get("TORCH_CPU_INDEX")
             source = ["--index-url", index] if index else ["--no-index"]
-            subprocess.run([*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch", *source], capture_output=True)
+            subprocess.run(
+                [*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch", *source], capture_output=True
+            )
         subprocess.run([*install, "--requirement", _REQUIREMENTS], check=True)
     return [str(python), "-P", str(_HERE / "learn.py")]
 
