@@ -32,15 +32,15 @@ _MAZE = TaskDefaults(
 )
 # A gait is settled early and is seldom left, so the runners try several.
 _CHEETAH = TaskDefaults(
-    {"ppo": {"gamma": 0.97, "initial_std": 0.4}},
+    {"ppo.initial_std": 0.4},
     optimiser={"steps": 3_000_000, "ppo.entropy": 0.007, "search": {"restarts": 4, "trial": 0.15}},
-    train={"steps": 1_000_000},
+    train={"steps": 1_500_000, "ppo.gamma": 0.97},
 )
 _ANT = TaskDefaults(
     optimiser={"steps": 2_000_000, "search": {"restarts": 4, "trial": 0.2}, **_LONG_ROUNDS},
-    train={"steps": 1_200_000, "ppo.gamma": 0.97},
+    train={"steps": 1_200_000, "ppo": {"rollout": 64, "minibatch": 1024, "gamma": 0.97}},
 )
-_CIRCLING_ANT = TaskDefaults({"steps": 1_000_000}, _LONG_ROUNDS, {"ppo.gamma": 0.97})
+_CIRCLING_ANT = TaskDefaults(optimiser={"steps": 1_000_000, **_LONG_ROUNDS}, train={**_ANT.train, "steps": 800_000})
 
 TASK_DEFAULTS = {
     "Pendulum-v1": _PENDULUM,

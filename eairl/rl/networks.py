@@ -65,11 +65,11 @@ class Standardiser(nn.Module):
         self.scale.copy_((self.variance + 1e-8).rsqrt())
 
     def forward(self, rows: Tensor) -> Tensor:
-        return ((rows - self.mean) * self.scale).clamp(-self.LIMIT, self.LIMIT)
+        return (rows - self.mean).mul_(self.scale).clamp_(-self.LIMIT, self.LIMIT)
 
 
 def as_tensor(array: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
+    return torch.from_numpy(np.array(array, np.float32, order="C", copy=None if array.flags.writeable else True))
 
 
 @contextmanager
