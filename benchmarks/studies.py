@@ -15,9 +15,10 @@ from pipeline.starting import init_study
 _SPEED_UP, _ANSWER_SECONDS = 1.7, 10.0
 
 
-def measure(steps: int = 131_072, idle_seeds: int = 6) -> list[Row]:
+def measure(steps: int | None = None, idle_seeds: int = 6) -> list[Row]:
+    """`steps` shortens every run from its task's default."""
     with tempfile.TemporaryDirectory() as scratch:
-        three_seeds = {"seeds": [0, 1, 2], "methods": {"eairl": {}}, "settings": {"steps": steps}}
+        three_seeds = {"seeds": [0, 1, 2], "methods": {"eairl": {}}, "settings": {"steps": steps} if steps else {}}
         in_turn, side_by_side = (new_study(Path(scratch, name), three_seeds) for name in ("in_turn", "side_by_side"))
         slow, _ = _timed_run(in_turn, "-j", "1", "--threads", "1")
         fast, _ = _timed_run(side_by_side, "-j", "2")
