@@ -38,7 +38,7 @@ def record(
     if not 0 < len(actors) <= episodes:
         raise EairlError(f"Cannot share {episodes} episodes between {len(actors)} experts: each needs at least one.")
     seeds = episode_seeds(stream(seed, "record"), episodes)
-    recorded = []
+    recorded: list[Episode] = []
     for index, actor in enumerate(actors):
         for episode in run_episodes(actor, ref, seeds[index :: len(actors)], thread_count(threads)):
             if not (np.isfinite(episode.observations).all() and np.isfinite(episode.actions).all()):

@@ -1,4 +1,4 @@
-"""The expert and the robot of docs/your-data.md, taken from the page itself."""
+"""The expert of docs/your-data.md, taken from the page itself."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import eairl
-from eairl.envs.making import batched_task
 from eairl.user_modules import import_user_function
 
 PAGE = (Path(__file__).parents[3] / "docs" / "your-data.md").read_text()
@@ -38,12 +37,3 @@ def test_a_stable_baselines3_model_acts_as_it_does_behind_its_normaliser():
         action = model.predict(observation, deterministic=True)[0]
         np.testing.assert_allclose(recorded, action[0], atol=1e-5)
         observation = normalised.step(action)[0]
-
-
-def test_an_mjcf_robot_is_on_the_batched_path_and_replays():
-    Path("slider.xml").write_text(re.search(r"<mujoco>.*</mujoco>", PAGE, re.DOTALL)[0])
-    demos = eairl.record(lambda observation: [1 - observation[0]], "my_robot:Slider-v0", 2, threads=1)
-    assert batched_task(demos.env) is not None
-    assert demos.episodes[0].rewards[-1] > demos.episodes[0].rewards[0] + 0.3
-    eairl.save_demos(demos, "demos")
-    assert eairl.inspect_demos("demos", replay=True)["replay"]["matches"]

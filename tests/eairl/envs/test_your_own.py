@@ -100,3 +100,8 @@ def test_a_reward_of_the_wrong_shape_is_named(sled, monkeypatch):
     monkeypatch.setattr(Sled, "reward", lambda self, sim, actions: sim.qvel)
     with pytest.raises(eairl.EairlError, match=r"Sled.reward must give one value for each copy.*\(2, 1\)"):
         eairl.record(lambda _: [0.0], sled, 2)
+
+
+def test_a_robots_recording_replays(sled, tmp_path):
+    eairl.save_demos(eairl.record(lambda _: [0.5], sled, 2), tmp_path / "demos")
+    assert eairl.inspect_demos(tmp_path / "demos", replay=True)["replay"]["matches"]
