@@ -68,25 +68,22 @@ SWIMMER = Pair("swimmer", "Swimmer-v5", "Swimmer-v5", {"world.motor.motor1_rot":
 SHORT_ANT = replace(ANT, name="short-ant", budget=_SHORT | {"search.restarts": 1}, train=_SHORT)
 
 
-def _ablations(pair: Pair) -> Iterator[Trial]:
+def _ablations(
+    pair: Pair, switched_off: tuple[str, ...], empowerment: tuple[tuple[str, float], ...]
+) -> Iterator[Trial]:
     one = Trial(pair, seeds=SEEDS[:1])
     yield one
     yield replace(one, label="no portable reward (`eairl`)", method="eairl")
     yield replace(one, label="no empowerment (`airl_sa` with it)", method="airl_sa", train={"portable.enabled": True})
     yield replace(one, label="no sparsity", train={"portable.sparsity": 0, "portable.least_share": 0})
-    for key in ("progress_share", "wandering_share", "opening_share", "bending", "effort", "charge_for_directness"):
-        yield replace(one, label=f"`portable.{key}` off", train={f"portable.{key}": 0})
-    for shaping, weight in (
-        ("potential", 0),
-        ("potential", 1),
-        ("next_state", 0),
-        ("next_state", 1e-3),
-        ("next_state", 1),
-    ):
+    for key in switched_off:
+        yield replace(one, label=f"`{key}` off", train={f"portable.{key}": 0})
+    for shaping, weight in empowerment:
         train = {"empowerment.shaping": shaping, "empowerment.weight": weight}
         yield replace(one, label=f"`{shaping}` shaping, λ_I {weight}", train=train)
 
 
+_EMPOWERMENT = (("potential", 0), ("potential", 1), ("next_state", 0), ("next_state", 0.001), ("next_state", 1))
 _PUBLISHED = ("eairl", "airl_s", "airl_sa", "gail")
 STUDIES = {
     "transfer": [Trial(PENDULUM), Trial(MAZE, seeds=tuple(range(21, 31))), Trial(ANT), Trial(CHEETAH), Trial(CIRCLING)],
@@ -94,8 +91,12 @@ STUDIES = {
     "published": [Trial(CIRCLING, method, method) for method in _PUBLISHED],
     "unseen": [Trial(pair, seeds=SEEDS[:1]) for pair in (REACHER, SWIMMER)],
     "ablation": [
-        *(trial for pair in (SHORT_ANT, MAZE, PENDULUM) for trial in _ablations(pair)),
+        *_ablations(MAZE, ("progress_share", "wandering_share", "opening_share"), _EMPOWERMENT),
         Trial(MAZE, "no scouts", transfer={"search.scouts": 0}, seeds=SEEDS[:1]),
+        *_ablations(
+            SHORT_ANT, ("charge_for_directness", "bending", "effort"), (("potential", 1), ("next_state", 0.001))
+        ),
+        Trial(CIRCLING, "`own_frame` off", train={"portable.own_frame": False}, seeds=SEEDS[:1]),
     ],
 }
 
@@ -145,7 +146,7 @@ def _row(trial: Trial) -> str:
     inputs = [eairl.Reward.load(run.folder).inputs if run.has_reward else () for run in trained]
     cells = [
         pair.name,
-        trial.label,
+        "retrained" if trial.retrain else trial.label,
         f"{statistics.mean(scores):.3f}",
         ", ".join(f"{value:.2f}" for value in scores),
         ", ".join(f"{metrics.return_mean:.4g}" for metrics in moved),
