@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,7 @@ def render(
         strides = [rate / fps for rate in rates]
         limits = [min(steps or ref.horizon(), ref.horizon()) for ref in refs]
         films = [
-            (_panel(picture, size, scene.label) for picture in _play(scene.policy, ref, env, episode, limit, stride))
+            map(partial(_panel, size=size, label=scene.label), _play(scene.policy, ref, env, episode, limit, stride))
             for scene, ref, env, limit, stride in zip(scenes, refs, envs, limits, strides, strict=True)
         ]
         most = max(math.ceil(limit / stride) for limit, stride in zip(limits, strides, strict=True)) + 1

@@ -70,3 +70,10 @@ def test_missing_opengl_names_the_package(tmp_path, monkeypatch):
 def test_bad_options_are_refused(tmp_path, name, options, message):
     with pytest.raises(EairlError, match=message):
         render(scene("Pendulum-v1"), tmp_path / name, **options)
+
+
+def test_each_scene_has_its_own_label(tmp_path):
+    render([scene("Pendulum-v1", "first"), scene("Pendulum-v1")], tmp_path / "two.gif", steps=1, size=96)
+    with Image.open(tmp_path / "two.gif") as gif:
+        ink = np.asarray(gif.convert("L")) < 40  # only a label's outline is this dark
+    assert ink[:, :96].any() and not ink[:, 96:].any()
