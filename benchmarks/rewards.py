@@ -1,4 +1,4 @@
-"""How well learned rewards transfer: the tables of docs/results.md. Scores, not timings, so any machine will do.
+"""The tables of docs/results.md that `make paper` does not give. Scores, not timings, so any machine will do.
 
 Finished runs are kept in benchmarks/out/rewards, so a stopped study carries on. Delete that folder to start afresh.
 """
@@ -44,11 +44,19 @@ class Trial:
     transfer: Settings = field(default_factory=dict)
     seeds: tuple[int, ...] = SEEDS
     retrain: bool = False  # transfer into the source environment
+    experts: int = 1  # who share the 20 demonstrations
+
+    @property
+    def expert_folders(self) -> list[Path]:
+        return [self.pair.folder("expert", str(seed)) for seed in SEEDS[: self.experts]]
+
+    @property
+    def demos(self) -> Path:
+        return self.pair.folder("demos", str(self.experts))
 
     def trained(self, seed: int) -> Path:
-        return self.pair.folder(
-            "train", "-".join([self.method, *(f"{k}={v}" for k, v in self.train.items()), str(seed)])
-        )
+        changes = [f"{key}={value}" for key, value in self.train.items()]
+        return self.pair.folder("train", "-".join([self.method, f"experts={self.experts}", *changes, str(seed)]))
 
     def transferred(self, seed: int) -> Path:
         changes = [f"{key}={value}" for key, value in self.transfer.items()]
@@ -64,7 +72,8 @@ CHEETAH = Pair("cheetah", "HalfCheetah-v5", "eairl/DisabledHalfCheetah-v0")
 CIRCLING = Pair("circling", "eairl/CirclingAnt-v0", "eairl/DisabledCirclingAnt-v0")
 _SHORT = {"steps": 600_000}
 REACHER = Pair("reacher", "Reacher-v5", "Reacher-v5", {"world.length.joint1": 1.3, "world.motor": 0.5}, _SHORT, _SHORT)
-SWIMMER = Pair("swimmer", "Swimmer-v5", "Swimmer-v5", {"world.motor.motor1_rot": 0.3}, {"steps": 1_000_000}, _SHORT)
+_MILLION = {"steps": 1_000_000}
+WALKER = Pair("walker", "Walker2d-v5", "Walker2d-v5", {"world.motor.*left*": 0.2}, _MILLION, _MILLION)
 SHORT_ANT = replace(ANT, name="short-ant", budget=_SHORT | {"search.restarts": 1}, train=_SHORT)
 
 
@@ -86,10 +95,15 @@ def _ablations(
 _EMPOWERMENT = (("potential", 0), ("potential", 1), ("next_state", 0), ("next_state", 0.001), ("next_state", 1))
 _PUBLISHED = ("eairl", "airl_s", "airl_sa", "gail")
 STUDIES = {
-    "transfer": [Trial(PENDULUM), Trial(MAZE, seeds=tuple(range(21, 31))), Trial(ANT), Trial(CHEETAH), Trial(CIRCLING)],
+    "transfer": [Trial(MAZE, seeds=tuple(range(21, 31))), Trial(CIRCLING)],
     "retraining": [Trial(pair, retrain=True) for pair in (PENDULUM, MAZE, ANT, CHEETAH, CIRCLING)],
     "published": [Trial(CIRCLING, method, method) for method in _PUBLISHED],
-    "unseen": [Trial(pair, seeds=SEEDS[:1]) for pair in (REACHER, SWIMMER)],
+    "best-chance": [
+        Trial(pair, method, method, {"steps": quarter_of_default}, experts=3)
+        for pair, quarter_of_default in ((MAZE, 50_000), (ANT, 500_000))
+        for method in ("eairl", "airl_s")
+    ],
+    "unseen": [Trial(pair, seeds=SEEDS[:1]) for pair in (REACHER, WALKER)],
     "ablation": [
         *_ablations(MAZE, ("progress_share", "wandering_share", "opening_share"), _EMPOWERMENT),
         Trial(MAZE, "no scouts", transfer={"search.scouts": 0}, seeds=SEEDS[:1]),
@@ -113,17 +127,16 @@ def _phases(trials: list[Trial]) -> list[list[tuple[str, dict[str, Any]]]]:
     for trial in trials:
         pair = trial.pair
         changed = pair.budget | pair.world
-        experts.append(
-            ("expert", dict(env=pair.source, out=pair.folder("expert"), settings=pair.budget, seed=SEEDS[0]))
-        )
-        records.append(("record", dict(experts=pair.folder("expert"), out=pair.folder("demos"))))
+        for seed, out in zip(SEEDS, trial.expert_folders, strict=False):
+            experts.append(("expert", dict(env=pair.source, out=out, settings=pair.budget, seed=seed)))
+        records.append(("record", dict(experts=trial.expert_folders, out=trial.demos)))
         for seed in () if trial.retrain else SEEDS:
             out = pair.folder("reference", str(seed))
             references.append(("expert", dict(env=pair.target, out=out, settings=changed, seed=seed)))
         for seed in trial.seeds:
             run, settings = trial.trained(seed), pair.train | trial.train
             trains.append(
-                ("train", dict(demos=pair.folder("demos"), out=run, method=trial.method, settings=settings, seed=seed))
+                ("train", dict(demos=trial.demos, out=run, method=trial.method, settings=settings, seed=seed))
             )
             env, settings = (pair.source, pair.budget) if trial.retrain else (pair.target, changed | trial.transfer)
             transfers.append(
@@ -136,13 +149,14 @@ def _phases(trials: list[Trial]) -> list[list[tuple[str, dict[str, Any]]]]:
 
 
 def _row(trial: Trial) -> str:
-    pair, expert = trial.pair, read_run(trial.pair.folder("expert")).metrics
-    references = [expert] if trial.retrain else [read_run(pair.folder("reference", str(s))).metrics for s in SEEDS]
+    pair, experts = trial.pair, [read_run(folder).metrics for folder in trial.expert_folders]
+    references = experts if trial.retrain else [read_run(pair.folder("reference", str(s))).metrics for s in SEEDS]
     best, random = max(reference.return_mean for reference in references), references[0].random_return_mean
     trained = [read_run(trial.trained(seed)) for seed in trial.seeds]
     moved = [read_run(trial.transferred(seed)).metrics for seed in trial.seeds]
     scores = [score(metrics.return_mean, random, best) for metrics in moved]
-    imitation = [score(run.metrics.return_mean, expert.random_return_mean, expert.return_mean) for run in trained]
+    expert = statistics.mean(metrics.return_mean for metrics in experts)
+    imitation = [score(run.metrics.return_mean, experts[0].random_return_mean, expert) for run in trained]
     inputs = [eairl.Reward.load(run.folder).inputs if run.has_reward else () for run in trained]
     cells = [
         pair.name,

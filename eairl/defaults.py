@@ -16,7 +16,8 @@ class TaskDefaults:
     train: Overrides = field(default_factory=dict)
 
 
-_LONG_ROUNDS = {"ppo": {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}}
+_LONG_ROUNDS = {"rollout": 64, "minibatch": 1024, "gae_lambda": 0.95}
+_GENTLE = {**_LONG_ROUNDS, "learning_rate": 1e-3, "epochs": 5, "initial_std": 1.0}
 
 _PENDULUM = TaskDefaults(
     optimiser={"steps": 500_000, "ppo.gamma": 0.95},
@@ -36,11 +37,32 @@ _CHEETAH = TaskDefaults(
     optimiser={"steps": 3_000_000, "ppo.entropy": 0.007, "search": {"restarts": 4, "trial": 0.15}},
     train={"steps": 1_500_000, "ppo.gamma": 0.97},
 )
+_ANT_IMITATION = {"steps": 2_000_000, "ppo": {"rollout": 64, "minibatch": 1024, "gamma": 0.98}}
 _ANT = TaskDefaults(
-    optimiser={"steps": 2_000_000, "search": {"restarts": 4, "trial": 0.2}, **_LONG_ROUNDS},
-    train={"steps": 1_200_000, "ppo": {"rollout": 64, "minibatch": 1024, "gamma": 0.97}},
+    optimiser={
+        "steps": 3_000_000,
+        "ppo": {**_GENTLE, "rollout": 128, "gamma": 0.985, "entropy": 0.003, "hidden": (128, 128)},
+    },
+    train=_ANT_IMITATION,
 )
-_CIRCLING_ANT = TaskDefaults(optimiser={"steps": 1_000_000, **_LONG_ROUNDS}, train={**_ANT.train, "steps": 800_000})
+_DISABLED_ANT = TaskDefaults(
+    optimiser={"steps": 2_000_000, "search": {"restarts": 4, "trial": 0.2}, "ppo": _LONG_ROUNDS}, train=_ANT_IMITATION
+)
+_CIRCLING_ANT = TaskDefaults(
+    optimiser={"steps": 1_000_000, "ppo": _LONG_ROUNDS},
+    train={"steps": 800_000, "ppo": {"rollout": 64, "minibatch": 1024, "gamma": 0.97}},
+)
+# The quick stroke pays only after hundreds of steps. With a short horizon or short rounds, PPO settles for under half.
+_SWIMMER = TaskDefaults(
+    optimiser={
+        "steps": 800_000,
+        "ppo.learning_rate": 1e-3,
+        "ppo.initial_std": 1.0,
+        "ppo": {"envs": 16, "rollout": 256, "gamma": 0.999, "gae_lambda": 0.98},
+        "search": {"restarts": 3, "trial": 0.3},
+    },
+    train={"steps": 500_000},
+)
 
 TASK_DEFAULTS = {
     "Pendulum-v1": _PENDULUM,
@@ -50,12 +72,12 @@ TASK_DEFAULTS = {
     "HalfCheetah-v5": _CHEETAH,
     "eairl/DisabledHalfCheetah-v0": _CHEETAH,
     "eairl/Ant-v0": _ANT,
-    "eairl/DisabledAnt-v0": _ANT,
+    "eairl/DisabledAnt-v0": _DISABLED_ANT,
     "eairl/CirclingAnt-v0": _CIRCLING_ANT,
     "eairl/DisabledCirclingAnt-v0": _CIRCLING_ANT,
-    "Swimmer-v5": TaskDefaults({"ppo.gamma": 0.9999}),
+    "Swimmer-v5": _SWIMMER,
     "CartPole-v1": TaskDefaults({"steps": 300_000, "ppo.learning_rate": 5e-4}),
-    "Hopper-v5": TaskDefaults(train={"steps": 1_000_000}),
+    "Hopper-v5": TaskDefaults(optimiser={"ppo": _GENTLE}, train={"steps": 1_000_000}),
 }
 
 

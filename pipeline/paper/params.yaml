@@ -16,8 +16,10 @@ methods:
 tasks:
   cheetah:
     env: HalfCheetah-v5
+    train: {steps: 2500000}
   ant:
     env: eairl/Ant-v0
+    expert: {steps: 10000000, search: {restarts: 3, trial: 0.1}}
   swimmer:
     env: Swimmer-v5
   pendulum:
