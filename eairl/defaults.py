@@ -55,11 +55,11 @@ _CIRCLING_ANT = TaskDefaults(
 # The quick stroke pays only after hundreds of steps. With a short horizon or short rounds, PPO settles for under half.
 _SWIMMER = TaskDefaults(
     optimiser={
-        "steps": 800_000,
+        "steps": 600_000,
         "ppo.learning_rate": 1e-3,
         "ppo.initial_std": 1.0,
-        "ppo": {"envs": 16, "rollout": 256, "gamma": 0.999, "gae_lambda": 0.98},
-        "search": {"restarts": 3, "trial": 0.3},
+        "ppo": {"envs": 8, "rollout": 512, "gamma": 0.999, "gae_lambda": 0.995},
+        "search": {"restarts": 2, "trial": 0.5},
     },
     train={"steps": 500_000},
 )

@@ -20,6 +20,10 @@ tasks:
   ant:
     env: eairl/Ant-v0
     expert: {steps: 10000000, search: {restarts: 3, trial: 0.1}}
+    train:
+      steps: 2500000
+      ppo: {rollout: 128, epochs: 5, learning_rate: 0.001, gamma: 0.985, gae_lambda: 0.95, initial_std: 0.35, hidden: [128, 128]}
+      discriminator: {updates: 8}
   swimmer:
     env: Swimmer-v5
   pendulum:
