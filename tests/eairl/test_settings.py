@@ -15,10 +15,9 @@ def test_dotted_and_nested_keys_merge_and_later_layers_win():
 
 
 def test_overrides_win_over_the_method_and_the_task_and_keep_the_rest():
-    usual = train_settings(env_ref("Pendulum-v1"), "eairl_plus")
-    changed = train_settings(
-        env_ref("Pendulum-v1"), "eairl_plus", {"steps": "2e3", "ppo.envs": 3, "portable.enabled": False}
-    )
+    task = env_ref("Pendulum-v1")
+    usual = train_settings(task, "eairl_plus")
+    changed = train_settings(task, "eairl_plus", {"steps": "2e3", "ppo.envs": 3, "portable.enabled": False})
     assert (changed.steps, changed.ppo.envs, changed.portable.enabled, usual.portable.enabled) == (2000, 3, False, True)
     assert changed.ppo.gamma == usual.ppo.gamma != train_settings(env_ref("Acrobot-v1"), "eairl_plus").ppo.gamma
 
