@@ -9,7 +9,7 @@ run: install
 	$(BIN)/eairl run $(ARGS)
 
 paper: install
-	cd pipeline/paper && ../../$(BIN)/eairl run $(ARGS)
+	cd studies/paper && ../../$(BIN)/eairl run $(ARGS)
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 2 $(ARGS)

@@ -16,7 +16,7 @@ from benchmarks.measuring import OUT, note
 from eairl.evaluation import score
 from eairl.threads import thread_count
 from pipeline import commands
-from pipeline.runs import read_run
+from pipeline.artifacts.runs import read_run
 
 Settings = dict[str, Any]
 SEEDS = (21, 22, 23)  # no tuning used these, or any above
@@ -69,7 +69,7 @@ ANT = Pair("ant", "eairl/Ant-v0", "eairl/DisabledAnt-v0")
 MAZE = Pair("maze", "eairl/PointMazeRight-v0", "eairl/PointMazeLeft-v0")
 PENDULUM = Pair("pendulum", "Pendulum-v1", "eairl/HeavyPendulum-v0")
 CHEETAH = Pair("cheetah", "HalfCheetah-v5", "eairl/DisabledHalfCheetah-v0")
-CIRCLING = Pair("circling", "eairl/CirclingAnt-v0", "eairl/DisabledCirclingAnt-v0")
+CIRCLING = Pair("circling", "eairl/CirclingAnt-v1", "eairl/DisabledCirclingAnt-v1")
 _SHORT = {"steps": 600_000}
 REACHER = Pair("reacher", "Reacher-v5", "Reacher-v5", {"world.length.joint1": 1.3, "world.motor": 0.5}, _SHORT, _SHORT)
 _MILLION = {"steps": 1_000_000}

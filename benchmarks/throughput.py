@@ -11,8 +11,7 @@ import eairl
 from benchmarks import experts, peers
 from benchmarks.learners import OURS, Job, steps_a_second
 from benchmarks.measuring import Row, note, row
-from eairl.defaults import train_settings
-from eairl.irl.settings import TrainSettings
+from eairl.irl.settings import TrainSettings, train_settings
 
 _CASES = [
     ("airl", "Pendulum-v1", 6),

@@ -9,10 +9,10 @@ from typing import Any
 import typer
 from pydantic import BaseModel
 
-from eairl.defaults import TASK_DEFAULTS
+from eairl.envs.budgets import BUDGETS
 from eairl.irl.methods import METHODS
 from eairl.irl.settings import TrainSettings
-from eairl.rl.settings import OptimiserSettings
+from eairl.rl.settings import RLSettings
 from eairl.settings import Overrides, setting_names
 from pipeline.study.params import Params, TargetParams, TaskParams
 from stages.app import COMMANDS, app
@@ -40,7 +40,7 @@ def options() -> str:
 
 def settings() -> str:
     rows: dict[str, tuple[str, ...]] = {}
-    for commands, kind in (("expert, transfer", OptimiserSettings), ("train", TrainSettings)):
+    for commands, kind in (("expert, transfer", RLSettings), ("train", TrainSettings)):
         for name in setting_names(kind):
             *groups, last = name.split(".")
             owner: Any = kind()
@@ -57,8 +57,8 @@ def defaults() -> str:
         return ", ".join(f"`{key}={json.dumps(value)}`" for key, value in overrides.items())
 
     tasks = (
-        (f"`{env}`", listed({**task.both, **task.optimiser}), listed({**task.both, **task.train}))
-        for env, task in TASK_DEFAULTS.items()
+        (f"`{env}`", listed({**task.both, **task.rl}), listed({**task.both, **task.train}))
+        for env, task in BUDGETS.items()
     )
     methods = ((f"`{name}`", listed(method.settings) or "None") for name, method in METHODS.items())
     return table(("Environment", "expert, transfer", "train"), tasks) + "\n" + table(("Method", "Changes"), methods)

@@ -17,20 +17,20 @@ if TYPE_CHECKING:
     from eairl.demos.reading import load_demos
     from eairl.demos.writing import save_demos
     from eairl.evaluation import evaluate
-    from eairl.irl.reward import Reward
     from eairl.irl.training import train
-    from eairl.irl.transfer import transfer
-    from eairl.irl.wrapper import LearnedReward
     from eairl.recording import record
+    from eairl.rewards.network import Reward
+    from eairl.rewards.transfer import transfer
+    from eairl.rewards.wrapper import LearnedReward
     from eairl.rl.expert import train_expert
     from eairl.rl.policy import Policy
 
 _LAZY = {
     "Demos": "eairl.demos.data",
     "Episode": "eairl.demos.data",
-    "LearnedReward": "eairl.irl.wrapper",
+    "LearnedReward": "eairl.rewards.wrapper",
     "Policy": "eairl.rl.policy",
-    "Reward": "eairl.irl.reward",
+    "Reward": "eairl.rewards.network",
     "evaluate": "eairl.evaluation",
     "ingest": "eairl.demos.ingestion",
     "inspect_demos": "eairl.demos.inspection",
@@ -39,7 +39,7 @@ _LAZY = {
     "save_demos": "eairl.demos.writing",
     "train": "eairl.irl.training",
     "train_expert": "eairl.rl.expert",
-    "transfer": "eairl.irl.transfer",
+    "transfer": "eairl.rewards.transfer",
 }
 
 __all__ = [

@@ -11,10 +11,10 @@ from eairl.errors import DivergedError
 from eairl.settings import Settings
 
 if TYPE_CHECKING:
-    from eairl.irl.reward import Reward
+    from eairl.rewards.network import Reward
     from eairl.rl.policy import Policy
 
-Figures = dict[str, float | None]
+Metrics = dict[str, float | None]
 _CURVE_ROWS = 200
 
 
@@ -22,7 +22,7 @@ _CURVE_ROWS = 200
 class Progress:
     steps: int
     total_steps: int
-    figures: Figures  # `return_mean` is the true return of recent training episodes, or None before any has ended
+    metrics: Metrics  # `return_mean` is the true return of recent training episodes, or None before any has ended
     policy: "Policy"  # the live policy: save or copy it before returning
 
 
@@ -32,7 +32,7 @@ class Result:
     reward: "Reward | None"  # None where nothing learned one
     env: EnvRef
     settings: Settings
-    curve: list[Figures]  # rows with `steps`, `return_mean` and the method's own figures
+    curve: list[Metrics]  # rows with `steps`, `return_mean` and the method's own metrics
     env_steps: int
 
 
@@ -49,7 +49,7 @@ class Job(Protocol):
     @property
     def policy(self) -> "Policy": ...
 
-    def advance(self) -> Figures:
+    def advance(self) -> Metrics:
         """One round."""
 
     def settle(self) -> None:
@@ -61,25 +61,25 @@ class _Logged:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.curve: list[Figures] = []
+        self.curve: list[Metrics] = []
 
 
-def run_job(job: Job, on_progress: OnProgress | None, checkpoint: Checkpoint | None) -> list[Figures]:
+def run_job(job: Job, on_progress: OnProgress | None, checkpoint: Checkpoint | None) -> list[Metrics]:
     """Advance `job` to its end and return its curve, which has a bounded number of rows."""
     logged = _Logged(job)
     if checkpoint:
         checkpoint.restore(logged)
     while job.steps < job.total_steps:
         before = job.steps
-        figures = job.advance()
-        for name, value in figures.items():
+        metrics = job.advance()
+        for name, value in metrics.items():
             # The true return is the monitor's alone: it may not even stop a run.
             if name != "return_mean" and value is not None and not math.isfinite(value):
                 raise diverged(name, job.steps)
         if before * _CURVE_ROWS // job.total_steps != job.steps * _CURVE_ROWS // job.total_steps:
-            logged.curve.append({"steps": job.steps, **figures})
+            logged.curve.append({"steps": job.steps, **metrics})
         if on_progress:
-            on_progress(Progress(job.steps, job.total_steps, figures, job.policy))
+            on_progress(Progress(job.steps, job.total_steps, metrics, job.policy))
         if checkpoint and checkpoint.due():
             job.settle()
             checkpoint.save(logged)

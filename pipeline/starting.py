@@ -13,7 +13,7 @@ from dvc.scm import SCM, Git, SCMError
 from eairl import version
 from eairl.errors import EairlError
 from eairl.files import write_atomically
-from pipeline.commands.fingerprints import library_versions
+from pipeline.artifacts.fingerprints import library_versions
 from pipeline.running.remote import installed_version
 
 # The wheel takes these from the root of the checkout: see force-include in pyproject.toml.

@@ -20,7 +20,7 @@ def inspect(
 ) -> None:
     """Check and describe demonstrations or a run."""
     import eairl
-    from pipeline.runs import is_run
+    from pipeline.artifacts.runs import is_run
 
     if is_run(path):
         from pipeline.commands import inspect_run

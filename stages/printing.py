@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eairl.demos.data import Demos
-    from pipeline.runs import Run
+    from pipeline.artifacts.runs import Run
 
 
 def printable(text: object) -> str:

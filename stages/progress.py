@@ -27,7 +27,7 @@ class Meter:
         self._recorded, self._reward_sum = 0, 0.0
 
     def on_progress(self, progress: "Progress") -> None:
-        self._show(progress.steps, progress.total_steps, progress.figures.get("return_mean"))
+        self._show(progress.steps, progress.total_steps, progress.metrics.get("return_mean"))
 
     def on_episode(self, episode: "Episode") -> None:
         self._recorded += 1

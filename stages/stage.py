@@ -18,7 +18,7 @@ def stage(
     threads: Threads = None,
 ) -> None:
     """Run one stage of the study in this folder."""
-    from pipeline.runs import Run
+    from pipeline.artifacts.runs import Run
     from pipeline.study import load_study
     from pipeline.study.plan import watch, write_plan
     from pipeline.study.results import gather_results

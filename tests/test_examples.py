@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-import eairl.defaults
+import eairl.envs.budgets
 from eairl.irl.settings import TrainSettings
 from eairl.rl.networks import one_torch_thread
 
@@ -18,12 +18,12 @@ PAGES = [
 
 @pytest.fixture(autouse=True)
 def small_budgets(monkeypatch):
-    resolve = eairl.defaults.resolve
+    resolve = eairl.envs.budgets.resolve
 
     def capped(kind, *layers):
         return resolve(kind, *layers, {"steps": 2048}, {"portable.updates": 5} if kind is TrainSettings else None)
 
-    monkeypatch.setattr(eairl.defaults, "resolve", capped)
+    monkeypatch.setattr(eairl.envs.budgets, "resolve", capped)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -45,8 +45,10 @@ class Ant(MujocoTask):
 
 
 class CirclingAnt(Ant):
+    horizon = 300
+
     def progress(self, sim: MujocoSimulator) -> np.ndarray:
         w, x, y, z = sim.qpos[:, 3:7].T
         heading = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
         speed = sim.velocity[:, 0] * np.cos(heading) + sim.velocity[:, 1] * np.sin(heading)
-        return speed - 0.5 * abs(sim.qvel[:, 5] - 0.7)
+        return speed - abs(sim.qvel[:, 5] - 1.2)

@@ -23,9 +23,9 @@ _BAD_STATE_WARNINGS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWa
 
 
 class MujocoSimulator(Simulator):
-    """What a `MujocoTask`'s methods read: `qpos`, `qvel`, `velocity`, `data[field]` and `model`."""
+    """What a `MujocoTask`'s methods read: `qpos`, `qvel`, `velocity`, `goal`, `data[field]` and `model`."""
 
-    saved = ("state", "data", "contact_forces")
+    saved = ("state", "data", "contact_forces", "goal")
 
     def __init__(self, task: MujocoTask, count: int, threads: int, world: World) -> None:
         if world.walls is not None and not task.has_walls:
@@ -38,6 +38,7 @@ class MujocoSimulator(Simulator):
         # Copies, because the batch's own outputs are read-only and so could not be restored from a checkpoint.
         self.data = {field: self.batch.bind(field).copy() for field in task.fields}
         self.contact_forces = np.zeros((count, model.nbody if task.sees_contact_forces else 0, 6))
+        self.goal = np.zeros((count, len(task.goal_names)))
         self.velocity = np.zeros_like(task.tracked(self))
         self.dt = model.opt.timestep * task.frame_skip
         self._scratch = mujoco.MjData(model)
@@ -67,6 +68,7 @@ class MujocoSimulator(Simulator):
         self.batch.reset(copies, stage=mujoco.mjtStage.mjSTAGE_NONE.value)
         for copy, rng in zip(copies, map(np.random.default_rng, seeds), strict=True):
             self.qpos[copy], self.qvel[copy] = self.task.start(self.model, rng)
+            self.goal[copy] = self.task.draw_goal(rng)
         self.contact_forces[copies] = self.velocity[copies] = 0
         if self.data:
             self.batch.forward(copies)

@@ -13,6 +13,7 @@ from eairl.envs.world import World
 
 if TYPE_CHECKING:
     import mujoco
+    from numpy.typing import ArrayLike
 
     from eairl.envs.mujoco_simulator import MujocoSimulator
 
@@ -29,6 +30,7 @@ class MujocoTask(Task):
     fields: tuple[str, ...] = ()  # MjData fields read from `sim.data`, beyond qpos and qvel
     sees_contact_forces: bool = False  # fills `sim.contact_forces`
     has_walls: bool = False
+    goal_names: tuple[str, ...] = ()  # the columns of `sim.goal`, which `draw_goal` fills for each episode
 
     def simulator(self, count: int, threads: int, world: World) -> Simulator:
         from eairl.envs.mujoco_simulator import MujocoSimulator
@@ -45,12 +47,16 @@ class MujocoTask(Task):
             return qpos, self.velocity_noise * rng.standard_normal(model.nv)
         return qpos, rng.uniform(-self.velocity_noise, self.velocity_noise, model.nv)
 
+    def draw_goal(self, rng: np.random.Generator) -> ArrayLike:
+        """The goal or command of one new episode: a value for each of `goal_names`."""
+        return ()
+
     def observe(self, sim: MujocoSimulator) -> np.ndarray:
-        return np.concatenate([sim.qpos[:, self.hidden_positions :], sim.qvel], axis=1)
+        return np.concatenate([sim.qpos[:, self.hidden_positions :], sim.qvel, sim.goal], axis=1)
 
     def observation_names(self, sim: MujocoSimulator) -> list[str]:
         """Columns are numbered instead if these are not as many as `observe` gives."""
-        return sim.position_names[self.hidden_positions :] + sim.velocity_names
+        return sim.position_names[self.hidden_positions :] + sim.velocity_names + list(self.goal_names)
 
     def tracked(self, sim: MujocoSimulator) -> np.ndarray:
         """The coordinates whose mean velocity over the last step is `sim.velocity`."""

@@ -9,7 +9,7 @@ from eairl.irl.discriminator import Discriminator, absorbing_logit, logistic_los
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.history import History
 from eairl.irl.penalties import between, gradient_penalty, sparsity_penalty
-from eairl.job import Figures
+from eairl.job import Metrics
 from eairl.rl.adam import Adam
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout, RewardSource
@@ -37,7 +37,7 @@ class Adversary(RewardSource):
         payout = self.discriminator.pay(rollout, policy.applied_log_prob(rollout.outputs, rows.actions))
         return payout if self.absorbing else Payout(payout.rewards, 0.0, payout.policy_loss)
 
-    def learn(self, rollout: Rollout, done: float) -> Figures:
+    def learn(self, rollout: Rollout, done: float) -> Metrics:
         rows = rollout.transitions
         self.history.add(rollout, done + rows.rows / self.discriminator.settings.steps, self.rng)
         return {
@@ -61,7 +61,7 @@ class Adversary(RewardSource):
         )
         return Transitions(*(column.flatten(0, 1) for column in by_update))
 
-    def _train_discriminator(self, recent: Transitions) -> Figures:
+    def _train_discriminator(self, recent: Transitions) -> Metrics:
         discriminator, reward, settings = self.discriminator, self.discriminator.reward, self.settings
         rows = self._batches(recent)
         assert self._acting_policy is not None

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from eairl.irl.discriminator import Discriminator, shaping
-from eairl.irl.reward import Reward
 from eairl.irl.settings import TrainSettings
+from eairl.rewards.network import Reward
 from eairl.rl.networks import MLP
 from eairl.rl.rollout import Transitions
 

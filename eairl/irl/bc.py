@@ -9,7 +9,7 @@ from eairl.envs import EnvRef, Layout
 from eairl.episodes import run_episodes
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.settings import TrainSettings
-from eairl.job import Figures
+from eairl.job import Metrics
 from eairl.rl.adam import Adam
 from eairl.rl.networks import as_tensor
 from eairl.rl.policy import Policy
@@ -20,7 +20,7 @@ _TRIALS, _TRIAL_EPISODES = 10, 4  # played for the curve alone
 
 
 class Cloning:
-    saved = ("policy", "optimiser", "rng", "steps", "trial_figures")
+    saved = ("policy", "optimiser", "rng", "steps", "trial_metrics")
 
     def __init__(
         self, expert: ExpertRows, env: EnvRef, layout: Layout, settings: TrainSettings, rng: np.random.Generator
@@ -31,9 +31,9 @@ class Cloning:
         self.optimiser = Adam(self.policy.parameters(), 1.0)
         self.round_steps = _UPDATES_IN_A_ROUND * self.settings.batch
         self.steps, self.total_steps = 0, math.ceil(settings.steps / self.round_steps) * self.round_steps
-        self.trial_figures: Figures = {"return_mean": None, "state_distance": None}
+        self.trial_metrics: Metrics = {"return_mean": None, "state_distance": None}
 
-    def advance(self) -> Figures:
+    def advance(self) -> Metrics:
         before, rows = self.steps, self.expert.sample(self.round_steps, self.rng)
         states = self.policy.standardiser(rows.observations)
         for some, actions in zip(
@@ -44,14 +44,14 @@ class Cloning:
             self.optimiser.minimise(loss, self.settings.learning_rate * (1 - before / self.total_steps))
         self.steps += self.round_steps
         if before * _TRIALS // self.total_steps != self.steps * _TRIALS // self.total_steps and loss.isfinite():
-            self.trial_figures = self._try_out()
+            self.trial_metrics = self._try_out()
         with torch.no_grad():
-            return self.trial_figures | {
+            return self.trial_metrics | {
                 "policy_entropy": self.policy.entropy(outputs).item(),
                 "cloning_loss": loss.item(),
             }
 
-    def _try_out(self) -> Figures:
+    def _try_out(self) -> Metrics:
         episodes = list(run_episodes(self.policy.act, self.env, episode_seeds(self.rng, _TRIAL_EPISODES)))
         visited = as_tensor(np.concatenate([episode.observations for episode in episodes]))
         true_return = float(np.mean([episode.rewards.sum() for episode in episodes]))

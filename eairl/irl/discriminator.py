@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from eairl.irl.reward import Reward
 from eairl.irl.settings import TrainSettings
-from eairl.job import Figures
+from eairl.job import Metrics
+from eairl.rewards.network import Reward
 from eairl.rl.networks import Standardiser
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout
@@ -65,7 +65,7 @@ class Discriminator(nn.Module, ABC):
     def pay(self, rollout: Rollout, log_probs: Tensor) -> Payout:
         return Payout(self.logits(rollout.transitions, log_probs).numpy(), self.reward.absorbing.item())
 
-    def learn_own_models(self, rollout: Rollout, rng: np.random.Generator) -> Figures:
+    def learn_own_models(self, rollout: Rollout, rng: np.random.Generator) -> Metrics:
         return {}
 
     @torch.no_grad()

@@ -5,9 +5,9 @@ from torch import Tensor
 
 from eairl.irl.discriminator import Discriminator, shaping
 from eairl.irl.empowerment import Empowerment, information_loss
-from eairl.irl.reward import Reward
 from eairl.irl.settings import TrainSettings
-from eairl.job import Figures
+from eairl.job import Metrics
+from eairl.rewards.network import Reward
 from eairl.rl.reward_source import Payout
 from eairl.rl.rollout import Rollout, Transitions
 
@@ -50,6 +50,6 @@ class EAIRL(Discriminator):
 
         return Payout(rewards.numpy(), self.reward.absorbing.item(), policy_loss)
 
-    def learn_own_models(self, rollout: Rollout, rng: np.random.Generator) -> Figures:
+    def learn_own_models(self, rollout: Rollout, rng: np.random.Generator) -> Metrics:
         # q and π must be densities of the same thing, so both take the action as drawn.
         return self.empowerment.learn(rollout.transitions._replace(actions=rollout.samples), rollout.log_probs, rng)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from eairl.envs import Layout
 from eairl.irl.settings import EmpowermentSettings
-from eairl.job import Figures
+from eairl.job import Metrics
 from eairl.rl.adam import Adam
 from eairl.rl.distributions import categorical_log_prob, gaussian_log_prob
 from eairl.rl.networks import MLP, Standardiser
@@ -70,7 +70,7 @@ class Empowerment(nn.Module):
         """Φ′, the copy that is refreshed every few rounds."""
         return self.target.forward(self.states.forward(observations)).squeeze(1)
 
-    def learn(self, rows: Transitions, log_pi: Tensor, rng: np.random.Generator) -> Figures:
+    def learn(self, rows: Transitions, log_pi: Tensor, rng: np.random.Generator) -> Metrics:
         """One round on the policy's own transitions."""
         for chosen in rng.integers(rows.rows, size=(self.settings.updates, self.settings.batch)):
             batch = rows.take(chosen)

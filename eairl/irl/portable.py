@@ -16,10 +16,10 @@ from torch.nn.functional import softplus
 
 from eairl.envs import Layout
 from eairl.irl.history import SNIPPET
-from eairl.irl.inputs import derived_columns, derived_names, heading_names, input_names
 from eairl.irl.penalties import bending_penalty, between, sparsity_penalty
-from eairl.irl.reward import Reward
 from eairl.irl.settings import PortableSettings
+from eairl.rewards.inputs import derived_columns, derived_names, heading_names, input_names
+from eairl.rewards.network import Reward
 from eairl.rl.adam import Adam
 from eairl.rl.rollout import Transitions
 

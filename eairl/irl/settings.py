@@ -4,8 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from eairl.envs import EnvRef
+from eairl.envs.budgets import task_settings
+from eairl.irl.methods import find_method
 from eairl.rl.settings import Hidden, PPOSettings, Steps
-from eairl.settings import Settings
+from eairl.settings import Overrides, Settings
 
 
 class DiscriminatorSettings(Settings):
@@ -90,3 +93,7 @@ class TrainSettings(Settings):
     reward: RewardSettings = RewardSettings()
     portable: PortableSettings = PortableSettings()
     bc: CloningSettings = CloningSettings()
+
+
+def train_settings(env: EnvRef, method: str, overrides: Overrides | TrainSettings | None = None) -> TrainSettings:
+    return task_settings(TrainSettings, env.id, "train", find_method(method).settings, overrides)

@@ -3,7 +3,6 @@
 from contextlib import closing
 
 from eairl.checkpoint import Checkpoint
-from eairl.defaults import train_settings
 from eairl.demos.data import Demos
 from eairl.demos.fit import require_usable
 from eairl.envs import EnvRef, describe_env, env_ref, make_batch
@@ -14,13 +13,13 @@ from eairl.irl.bc import Cloning
 from eairl.irl.discriminator import Discriminator
 from eairl.irl.eairl import EAIRL
 from eairl.irl.expert_rows import ExpertRows
-from eairl.irl.export import reward_to_save
 from eairl.irl.gail import GAIL
-from eairl.irl.inputs import choose_inputs
 from eairl.irl.methods import DEFAULT_METHOD, find_method
-from eairl.irl.reward import Reward
-from eairl.irl.settings import TrainSettings
+from eairl.irl.saved_reward import reward_to_save
+from eairl.irl.settings import TrainSettings, train_settings
 from eairl.job import OnProgress, Result, diverged, run_job
+from eairl.rewards.inputs import choose_inputs
+from eairl.rewards.network import Reward
 from eairl.rl.networks import one_torch_thread
 from eairl.rl.ppo import PPO
 from eairl.rl.rollout import Collector

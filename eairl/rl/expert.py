@@ -1,14 +1,13 @@
 """Training on the true reward."""
 
 from eairl.checkpoint import Checkpoint
-from eairl.defaults import optimiser_settings
 from eairl.envs import EnvRef, env_ref
 from eairl.job import OnProgress, Result
-from eairl.rl.optimiser import optimise
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout, RewardSource
 from eairl.rl.rollout import Collector, Rollout
-from eairl.rl.settings import OptimiserSettings
+from eairl.rl.search import optimise
+from eairl.rl.settings import RLSettings, rl_settings
 from eairl.settings import Overrides
 
 
@@ -22,7 +21,7 @@ class TrueReward(RewardSource):
 
 def train_expert(
     env: str | EnvRef,
-    settings: Overrides | OptimiserSettings | None = None,
+    settings: Overrides | RLSettings | None = None,
     *,
     seed: int = 0,
     threads: int | None = None,
@@ -31,4 +30,4 @@ def train_expert(
 ) -> Result:
     """Train a policy on `env`'s own reward. `settings` override the task's tuned defaults."""
     ref = env_ref(env)
-    return optimise(ref, TrueReward, optimiser_settings(ref, settings), seed, threads, on_progress, checkpoint)
+    return optimise(ref, TrueReward, rl_settings(ref, settings), seed, threads, on_progress, checkpoint)

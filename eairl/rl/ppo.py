@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from eairl.job import Figures, diverged
+from eairl.job import Metrics, diverged
 from eairl.rl.adam import Adam
 from eairl.rl.advantages import advantages, centred_rewards, discounted_sums
 from eairl.rl.networks import MLP, as_tensor
@@ -33,7 +33,7 @@ class PPO:
 
     saved = (
         *("collector", "source", "policy", "critic", "policy_optimiser", "critic_optimiser"),
-        *("rng", "steps", "mean_square_return", "late_figures"),
+        *("rng", "steps", "mean_square_return", "late_metrics"),
     )
 
     def __init__(
@@ -55,11 +55,11 @@ class PPO:
         self.steps, self.total_steps = 0, math.ceil(steps / self.round_steps) * self.round_steps
         self.mean_square_return = 0.0
         self.earning = 0.0  # the last round's mean reward a step, with what its true ends gained or forfeited
-        self.late_figures: Figures = {}
+        self.late_metrics: Metrics = {}
         self._helper = ThreadPoolExecutor(1) if threads > 1 else None
-        self._pending: Future[Figures] | None = None
+        self._pending: Future[Metrics] | None = None
 
-    def advance(self) -> Figures:
+    def advance(self) -> Metrics:
         done = self.steps / self.total_steps
         rollout = self.collector.collect(self.policy, self.settings.rollout, self.source.noise_memory)
         self.settle()
@@ -67,11 +67,11 @@ class PPO:
             payout = self.source.pay(rollout, self.policy)
             if not np.isfinite(payout.rewards).all():
                 raise diverged("the reward", self.steps)
-            figures = {
+            metrics = {
                 "return_mean": self.collector.monitor.return_mean(),
                 "reward_mean": float(payout.rewards.mean()),
                 "policy_entropy": self.policy.entropy(rollout.outputs).item(),
-                **self.late_figures,
+                **self.late_metrics,
             }
             self.steps += self.round_steps
             self.policy.standardiser.update(rollout.transitions.observations)
@@ -79,19 +79,19 @@ class PPO:
             advantage, value_targets = self._estimate(rollout, payout, states)
         minibatches = self._minibatches()
 
-        def learn_the_rest() -> Figures:
+        def learn_the_rest() -> Metrics:
             value_loss = self._update_critic(states, value_targets, minibatches, done)
             return {"value_loss": value_loss, **self.source.learn(rollout, done)}
 
         if self._helper:
             self._pending = self._helper.submit(learn_the_rest)
         else:
-            self.late_figures = learn_the_rest()
-        return figures | self._update_policy(rollout, payout, states, advantage, minibatches, done)
+            self.late_metrics = learn_the_rest()
+        return metrics | self._update_policy(rollout, payout, states, advantage, minibatches, done)
 
     def settle(self) -> None:
         if self._pending:
-            self.late_figures, self._pending = self._pending.result(), None
+            self.late_metrics, self._pending = self._pending.result(), None
 
     def _estimate(self, rollout: Rollout, payout: Payout, states: Tensor) -> tuple[Tensor, Tensor]:
         """Standardised advantages and the critic's targets, in units that keep both near 1."""
@@ -136,7 +136,7 @@ class PPO:
         advantage: Tensor,
         minibatches: list[Tensor],
         done: float,
-    ) -> Figures:
+    ) -> Metrics:
         settings = self.settings
         for rows in minibatches:
             outputs = self.policy.network.forward(states.index_select(0, rows))

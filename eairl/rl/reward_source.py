@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from eairl.job import Figures
+from eairl.job import Metrics
 from eairl.rl.policy import Policy
 from eairl.rl.rollout import Rollout
 
@@ -31,7 +31,7 @@ class RewardSource(ABC):
     def pay(self, rollout: Rollout, policy: Policy) -> Payout:
         """Called once a round, with the policy that acted."""
 
-    def learn(self, rollout: Rollout, done: float) -> Figures:
+    def learn(self, rollout: Rollout, done: float) -> Metrics:
         """Called after `pay`, with the share of training that is done.
 
         It runs beside the policy's update and the next rollout, so it must not touch the policy.

@@ -1,10 +1,12 @@
-"""Settings of PPO, and of the optimiser that trains experts and transfers."""
+"""Settings of PPO, and of the search that trains experts and transfers."""
 
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from eairl.settings import Settings
+from eairl.envs import EnvRef
+from eairl.envs.budgets import task_settings
+from eairl.settings import Overrides, Settings
 
 
 def _whole(value: Any) -> Any:
@@ -43,9 +45,13 @@ class SearchSettings(Settings):
     trial: float = Field(default=0.25, gt=0, le=1, description="The share of `steps` that each is tried for")
 
 
-class OptimiserSettings(Settings):
+class RLSettings(Settings):
     """Shared by `expert` and `transfer`, so that a reference and a transfer get the same effort."""
 
     steps: Steps = Field(default=2_000_000, description="Environment steps of the policy that is kept")
     ppo: PPOSettings = PPOSettings()
     search: SearchSettings = SearchSettings()
+
+
+def rl_settings(env: EnvRef, overrides: Overrides | RLSettings | None = None) -> RLSettings:
+    return task_settings(RLSettings, env.id, "rl", overrides)

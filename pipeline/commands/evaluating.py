@@ -10,8 +10,8 @@ from eairl.envs import EnvRef
 from eairl.errors import EairlError
 from eairl.files import read_tensors
 from eairl.settings import Overrides
+from pipeline.artifacts.runs import POLICY, REWARD, read_run
 from pipeline.commands.environments import choose_env
-from pipeline.runs import POLICY, REWARD, read_run
 
 if TYPE_CHECKING:
     from eairl.rl.policy import Policy

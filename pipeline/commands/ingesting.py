@@ -9,9 +9,9 @@ from eairl.demos.outside.keys import Keys
 from eairl.envs import EnvRef
 from eairl.errors import EairlError
 from eairl.settings import Overrides
+from pipeline.artifacts.publishing import publishing
 from pipeline.commands.environments import choose_env
 from pipeline.commands.recording import DEMONSTRATIONS
-from pipeline.publishing import publishing
 
 
 def ingest(

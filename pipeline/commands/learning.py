@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import eairl
 from eairl.checkpoint import Checkpoint
-from eairl.defaults import optimiser_settings, train_settings
 from eairl.envs import EnvRef, describe_env
 from eairl.errors import DivergedError, EairlError
 from eairl.irl.methods import DEFAULT_METHOD
-from eairl.job import Figures, OnProgress, Progress, Result
+from eairl.irl.settings import train_settings
+from eairl.job import Metrics, OnProgress, Progress, Result
+from eairl.rl.settings import rl_settings
 from eairl.settings import Overrides, merge
 from eairl.threads import thread_count
+from pipeline.artifacts.fingerprints import code_hash, hash_of, hash_path, library_versions, user_files
+from pipeline.artifacts.publishing import publishing, work_folder
+from pipeline.artifacts.runs import POLICY, REWARD, Description, Run, RunMetrics, read_run, write_run
 from pipeline.commands.environments import split_settings
 from pipeline.commands.evaluating import measure
-from pipeline.commands.fingerprints import code_hash, hash_of, hash_path, library_versions, user_files
-from pipeline.publishing import publishing, work_folder
-from pipeline.runs import POLICY, REWARD, Description, Metrics, Run, read_run, write_run
 
 if TYPE_CHECKING:
     from eairl.rl.policy import Policy
@@ -48,7 +49,7 @@ def expert(
 ) -> Run:
     """Train a policy on the true reward."""
     ref, overrides = split_settings(env, None, settings)
-    resolved = optimiser_settings(ref, overrides)
+    resolved = rl_settings(ref, overrides)
     description = Description(command="expert", env=ref, seed=seed, settings=resolved.model_dump())
     job = _Job(description, env, [], threads, on_progress, resuming or Resuming())
     return job.publish(out, lambda **options: eairl.train_expert(ref, resolved, **options))
@@ -108,7 +109,7 @@ def transfer(
     if source.description.command == "expert":
         raise EairlError(f"{run} is an expert, and holds no learned reward. Give a run of `eairl train`.")
     ref, overrides = split_settings(env, source.description.env, settings)
-    resolved, layout = optimiser_settings(ref, overrides), describe_env(ref).layout
+    resolved, layout = rl_settings(ref, overrides), describe_env(ref).layout
     policy, reward = source.policy(), source.reward().moved_to(layout, ref.id) if source.has_reward else None
     description = Description(
         command="transfer",
@@ -158,7 +159,7 @@ class _Job:
             curve = list(map(self._shown, result.curve))
             last = curve[-1] if curve else {}
             known |= {name: last.get(name) for name in _REWARD_FREE_FIGURES}
-            metrics = Metrics(
+            metrics = RunMetrics(
                 **measure(result.policy, description.env, description.true_reward, threads=threads),
                 **known,
                 env_steps=result.env_steps,
@@ -177,9 +178,9 @@ class _Job:
         code = code_hash(self.description.command)
         return hash_of([self.description.model_dump(mode="json"), code, own, self.resuming.depends_on])[:20]
 
-    def _shown(self, figures: Figures) -> Figures:
+    def _shown(self, figures: Metrics) -> Metrics:
         return figures if self.description.true_reward else figures | {"return_mean": None}
 
     def _report(self, progress: Progress) -> None:
         if self.on_progress:
-            self.on_progress(replace(progress, figures=self._shown(progress.figures)))
+            self.on_progress(replace(progress, metrics=self._shown(progress.metrics)))

@@ -10,10 +10,10 @@ from eairl.envs import EnvRef
 from eairl.errors import EairlError
 from eairl.settings import Overrides
 from eairl.user_modules import import_user_function
+from pipeline.artifacts.fingerprints import hash_path, library_versions
+from pipeline.artifacts.publishing import publishing
+from pipeline.artifacts.runs import POLICY, read_run
 from pipeline.commands.environments import choose_env
-from pipeline.commands.fingerprints import hash_path, library_versions
-from pipeline.publishing import publishing
-from pipeline.runs import POLICY, read_run
 
 DEMONSTRATIONS = "demonstrations"  # the kind of output
 

@@ -10,8 +10,8 @@ from typing import Literal
 from eairl.envs import EnvRef
 from eairl.evaluation import score
 from eairl.irl.methods import find_method
-from pipeline.commands.fingerprints import hash_path
-from pipeline.runs import POLICY, REWARD, Description, Run
+from pipeline.artifacts.fingerprints import hash_path
+from pipeline.artifacts.runs import POLICY, REWARD, Description, Run
 from pipeline.study import PlannedRun, Study, Task
 from pipeline.study.expanding import Kind
 from pipeline.study.params import Count

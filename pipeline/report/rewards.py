@@ -13,9 +13,9 @@ from eairl.envs import maze
 from eairl.envs.registry import TASKS
 from eairl.epic import EpicUndefinedError, RewardFunction, measure_coverage
 from eairl.evaluation import evaluation_episodes
+from pipeline.artifacts.runs import Run
 from pipeline.report.charts import Ranking, RewardMap
 from pipeline.report.results import Comparison, Outcome, Results
-from pipeline.runs import Run
 
 MAPPED_SEEDS = 3
 _MAP_CELLS, _PATHS = 56, 3

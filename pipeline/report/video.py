@@ -8,8 +8,8 @@ from eairl.envs import EnvRef
 from eairl.errors import EairlError
 from eairl.rendering import Scene, render
 from eairl.settings import Overrides
+from pipeline.artifacts.runs import read_run
 from pipeline.commands.environments import choose_env
-from pipeline.runs import read_run
 
 
 def render_runs(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from eairl.files import write_atomically
 from eairl.rl.networks import one_torch_thread
-from pipeline.publishing import publishing
+from pipeline.artifacts.publishing import publishing
+from pipeline.artifacts.runs import write_json
 from pipeline.report.content import describe
 from pipeline.report.document import Figure
 from pipeline.report.markdown import figure_path, to_markdown
@@ -12,7 +13,6 @@ from pipeline.report.page import to_html
 from pipeline.report.results import Results, read_results
 from pipeline.report.rewards import epic_distances
 from pipeline.report.summary import summarise
-from pipeline.runs import write_json
 from pipeline.study import load_study
 
 FOLDER, MARKDOWN, PAGE, SUMMARY = "report", "report.md", "report.html", "report.json"

@@ -7,14 +7,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
-from eairl.defaults import optimiser_settings, train_settings
 from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError, unknown
 from eairl.irl.methods import find_method
-from eairl.irl.settings import TrainSettings
-from eairl.rl.settings import OptimiserSettings
+from eairl.irl.settings import TrainSettings, train_settings
+from eairl.rl.settings import RLSettings, rl_settings
 from eairl.settings import Overrides, merge, setting_names
-from pipeline.runs import Run, is_run, read_run
+from pipeline.artifacts.runs import Run, is_run, read_run
 from pipeline.study.params import PARAMS, Count, Params, PlaceParams, TargetParams, TaskParams, read_params
 
 Kind = Literal["expert", "train", "reference", "transfer"]
@@ -66,7 +65,7 @@ class PlannedRun:
     kind: Kind
     folder: Path
     env: EnvRef
-    settings: OptimiserSettings | TrainSettings
+    settings: RLSettings | TrainSettings
     seed: int
     task: str
     target: str | None = None  # in a reference or a transfer
@@ -140,7 +139,7 @@ def _add_task_runs(study: Study, task: Task) -> None:
             assert isinstance(own.expert, dict)
             shared = _for_optimiser(merge(params.settings, own.settings))
             for seed in own.expert_seeds or params.expert_seeds:
-                settings = optimiser_settings(task.env, merge(shared, own.expert))
+                settings = rl_settings(task.env, merge(shared, own.expert))
                 _add_run(study, "expert", task.env, settings, seed=seed, task=task.name)
     for count in params.demonstrations:
         study.demos.append(PlannedDemos(task.name, count, study.folder("demos", task=task.name, count=count)))
@@ -160,16 +159,16 @@ def _add_target_runs(study: Study, target: Target) -> None:
     if target.name.partition("/")[2].lower() in FOLDERS:
         raise EairlError(f"A target cannot be called {', '.join(FOLDERS)}. Rename it.")
     shared = merge(_for_optimiser(params.settings), own.settings)
-    settings = optimiser_settings(target.env, merge(shared, own.reference))
+    settings = rl_settings(target.env, merge(shared, own.reference))
     for seed in params.reference_seeds if target.task.true_reward else ():
         _add_run(study, "reference", target.env, settings, seed=seed, **names)
     for method in _methods_in(own, _methods_in(target.task.params, study.methods)):
-        settings = optimiser_settings(target.env, merge(shared, own.methods.get(method, {})))
+        settings = rl_settings(target.env, merge(shared, own.methods.get(method, {})))
         for count, seed in product(params.demonstrations, params.seeds):
             _add_run(study, "transfer", target.env, settings, seed=seed, method=method, count=count, **names)
 
 
-def _add_run(study: Study, kind: Kind, env: EnvRef, settings: OptimiserSettings | TrainSettings, **names: Any) -> None:
+def _add_run(study: Study, kind: Kind, env: EnvRef, settings: RLSettings | TrainSettings, **names: Any) -> None:
     study.runs.append(PlannedRun(kind, study.folder(kind, **names), env, settings, **names))
 
 
@@ -200,17 +199,17 @@ def _require_among(kind: str, names: Iterable[str], known: Iterable[str]) -> Non
 
 
 def _for_optimiser(shared: Overrides) -> dict[str, Any]:
-    return _part_for(OptimiserSettings, shared)
+    return _part_for(RLSettings, shared)
 
 
 def _for_training(shared: Overrides) -> dict[str, Any]:
     return _part_for(TrainSettings, shared)
 
 
-def _part_for(kind: type[OptimiserSettings | TrainSettings], shared: Overrides) -> dict[str, Any]:
+def _part_for(kind: type[RLSettings | TrainSettings], shared: Overrides) -> dict[str, Any]:
     """Shared settings reach each run that has them."""
     groups = merge(shared)
-    for group in groups.keys() - OptimiserSettings.model_fields.keys() - TrainSettings.model_fields.keys():
+    for group in groups.keys() - RLSettings.model_fields.keys() - TrainSettings.model_fields.keys():
         name = next((key for key in shared if key.partition(".")[0] == group), group)
-        raise unknown("setting", name, [*setting_names(TrainSettings), *setting_names(OptimiserSettings)])
+        raise unknown("setting", name, [*setting_names(TrainSettings), *setting_names(RLSettings)])
     return {group: value for group, value in groups.items() if group in kind.model_fields}

@@ -12,9 +12,9 @@ from eairl.files import write_atomically
 from eairl.irl.methods import find_method
 from eairl.irl.settings import TrainSettings
 from eairl.user_modules import import_user_function
-from pipeline.commands.fingerprints import code_hash, hash_path, is_installed, user_files
-from pipeline.publishing import publishing
-from pipeline.runs import write_json
+from pipeline.artifacts.fingerprints import code_hash, hash_path, is_installed, user_files
+from pipeline.artifacts.publishing import publishing
+from pipeline.artifacts.runs import write_json
 from pipeline.study.expanding import FOLDERS, PlannedRun, Study, Task, in_params
 from pipeline.study.params import PARAMS, Count
 

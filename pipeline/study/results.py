@@ -2,8 +2,8 @@
 
 import shutil
 
-from pipeline.publishing import work_folder
-from pipeline.runs import write_curve, write_json
+from pipeline.artifacts.publishing import work_folder
+from pipeline.artifacts.runs import write_curve, write_json
 from pipeline.study.expanding import RUNS, Study
 
 RESULTS = "results"

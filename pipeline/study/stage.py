@@ -10,9 +10,9 @@ from eairl.errors import EairlError
 from eairl.job import OnProgress
 from eairl.user_modules import import_user_module
 from pipeline import commands
-from pipeline.commands.fingerprints import hash_of
-from pipeline.publishing import publishing
-from pipeline.runs import Run
+from pipeline.artifacts.fingerprints import hash_of
+from pipeline.artifacts.publishing import publishing
+from pipeline.artifacts.runs import Run
 from pipeline.study.expanding import RUNS
 from pipeline.study.plan import PLAN, plan_file
 

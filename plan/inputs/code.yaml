@@ -3,5 +3,5 @@ code:
   library: eairl
   commands: pipeline/commands
   study: pipeline/study
-  runs: pipeline/runs.py
+  runs: pipeline/artifacts
   report: pipeline/report

@@ -1,8 +1,10 @@
 import pytest
 
 from eairl import EairlError, env_ref
-from eairl.defaults import TASK_DEFAULTS, optimiser_settings, train_settings
+from eairl.envs.budgets import BUDGETS
 from eairl.irl.methods import METHODS
+from eairl.irl.settings import train_settings
+from eairl.rl.settings import rl_settings
 from eairl.settings import merge
 
 SWIMMER = env_ref("Swimmer-v5")
@@ -22,10 +24,10 @@ def test_overrides_win_over_the_method_and_the_task_and_keep_the_rest():
     assert changed.ppo.gamma == usual.ppo.gamma != train_settings(env_ref("Acrobot-v1"), "eairl_plus").ppo.gamma
 
 
-@pytest.mark.parametrize("name", TASK_DEFAULTS)
+@pytest.mark.parametrize("name", BUDGETS)
 def test_a_tasks_defaults_set_only_budgets_and_the_optimiser(name):
     env, other = env_ref(name), env_ref("Acrobot-v1")
-    assert optimiser_settings(env).steps > 0
+    assert rl_settings(env).steps > 0
     for method in METHODS:
         ours, theirs = (train_settings(each, method).model_dump(exclude={"steps", "ppo"}) for each in (env, other))
         assert ours == theirs

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 
 import eairl.irl.training
-import eairl.irl.transfer
+import eairl.rewards.transfer
 import eairl.rl.expert  # noqa: F401
 from pipeline import commands
-from pipeline.commands.fingerprints import code_hash
+from pipeline.artifacts.fingerprints import code_hash
 
 ROUND, ROUNDS, KILLS = 128, 12, 20
 SETTINGS = {"steps": ROUND * ROUNDS, "ppo.envs": 8, "ppo.rollout": 16}

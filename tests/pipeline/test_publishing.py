@@ -4,7 +4,7 @@ import os
 import pytest
 
 from eairl import EairlError
-from pipeline.publishing import publishing, work_folder
+from pipeline.artifacts.publishing import publishing, work_folder
 
 
 def publish(out, text, kind="notes"):

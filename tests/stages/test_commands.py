@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import eairl
-from pipeline.runs import read_run
+from pipeline.artifacts.runs import read_run
 
 pytestmark = pytest.mark.usefixtures("chain")
 

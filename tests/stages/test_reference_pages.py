@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 from eairl import World
-from pipeline.runs import Description, Metrics
+from pipeline.artifacts.runs import Description, RunMetrics
 from stages.app import COMMANDS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -19,4 +19,4 @@ def test_the_tables_match_the_code():
 
 def test_every_command_changed_world_and_stored_key_is_explained():
     explained = set(re.findall(r"`(?:eairl |world\.)?(\w+)", (DOCS / "commands.md").read_text(encoding="utf-8")))
-    assert {*COMMANDS, *World.model_fields, *Description.model_fields, *Metrics.model_fields} - explained == set()
+    assert {*COMMANDS, *World.model_fields, *Description.model_fields, *RunMetrics.model_fields} - explained == set()

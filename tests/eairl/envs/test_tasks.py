@@ -9,7 +9,7 @@ import eairl
 from eairl.envs import make_batch
 from eairl.envs.registry import TASKS
 
-ANTS = ["eairl/Ant-v0", "eairl/DisabledAnt-v0", "eairl/CirclingAnt-v0", "eairl/DisabledCirclingAnt-v0"]
+ANTS = ["eairl/Ant-v0", "eairl/DisabledAnt-v0", "eairl/CirclingAnt-v1", "eairl/DisabledCirclingAnt-v1"]
 RIGHT, LEFT = "eairl/PointMazeRight-v0", "eairl/PointMazeLeft-v0"
 OURS = [*ANTS, RIGHT, LEFT, "eairl/HeavyPendulum-v0", "eairl/DisabledHalfCheetah-v0"]
 
@@ -44,7 +44,7 @@ def test_gymnasium_make_plays_the_batched_episode_and_only_time_ends_it(name):
 def test_the_ants_body_clock_and_starts(name):
     batch = started(name, 100)
     sim, model = batch.simulator, batch.simulator.model
-    assert (batch.horizon, model.opt.timestep, sim.dt) == (500, 0.01, 0.05)
+    assert (batch.horizon, model.opt.timestep, sim.dt) == (300 if "Circling" in name else 500, 0.01, 0.05)
     assert (model.geom_friction == [1.5, 0.5, 0.5]).all()
     assert batch.observations.shape == (100, 27)
     np.testing.assert_array_equal(batch.observations, np.hstack([sim.qpos[:, 2:], sim.qvel]))
@@ -52,11 +52,11 @@ def test_the_ants_body_clock_and_starts(name):
     assert sim.qvel.std() == pytest.approx(0.1, rel=0.1) and abs(sim.qvel).max() > 0.2
 
 
-@pytest.mark.parametrize(("healthy", "disabled"), [ANTS[:2], ANTS[2:]])
-def test_the_disabled_ant_has_two_short_weak_legs_on_the_minus_y_side(healthy, disabled):
+@pytest.mark.parametrize(("healthy", "disabled", "short", "weak"), [(*ANTS[:2], 0.5, 1), (*ANTS[2:], 0.7, 9)])
+def test_the_disabled_ant_has_two_short_weak_legs_on_the_minus_y_side(healthy, disabled, short, weak):
     before, after = (make_batch(name, 1).simulator.model for name in (healthy, disabled))
-    for leg, length, gear in [(1, 1, 30), (2, 1, 30), (3, 0.5, 1), (4, 0.5, 1)]:
-        assert (after.body(f"aux_{leg}").pos[1] < 0) == (length == 0.5)
+    for leg, length, gear in [(1, 1, 30), (2, 1, 30), (3, short, weak), (4, short, weak)]:
+        assert (after.body(f"aux_{leg}").pos[1] < 0) == (leg > 2)
         for joint in (after.joint(f"hip_{leg}"), after.joint(f"ankle_{leg}")):
             geom, motor = after.body_geomadr[joint.bodyid[0]], after.actuator_trnid[:, 0].tolist().index(joint.id)
             assert after.geom_size[geom, :2] == pytest.approx(before.geom_size[geom, :2] * [1, length])
@@ -74,8 +74,8 @@ def test_the_ants_reward(name):
     assert sim.velocity == pytest.approx((sim.qpos[:, :2] - before) / 0.05)
 
     sim.qpos[:, 2:7] = [[0.21, 0.5**0.5, 0, 0, 0.5**0.5], [0.19, 1, 0, 0, 0]]  # facing +y; too low, and facing +x
-    sim.velocity[:], sim.qvel[:, 5] = [1, 2], [0.7, 0.1]
-    progress = np.array([2, 1 - 0.5 * 0.6] if "Circling" in name else [1, 1])
+    sim.velocity[:], sim.qvel[:, 5] = [1, 2], [1.2, 0.1]
+    progress = np.array([2, 1 - 1.1] if "Circling" in name else [1, 1])
     assert sim.task.reward(sim, actions) == pytest.approx(progress - 0.02 - [0, 1])
     assert not sim.task.terminated(sim).any()
 

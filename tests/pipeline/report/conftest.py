@@ -6,8 +6,8 @@ import yaml
 from eairl import Policy, Reward
 from eairl.envs import describe_env
 from eairl.irl.methods import find_method
-from pipeline.commands.fingerprints import hash_path
-from pipeline.runs import POLICY, Description, Metrics, write_run
+from pipeline.artifacts.fingerprints import hash_path
+from pipeline.artifacts.runs import POLICY, Description, RunMetrics, write_run
 from pipeline.study import load_study
 
 PARAMS = {
@@ -49,7 +49,9 @@ def write_made_up_run(study, run, return_mean):
     returns |= {"train": {"demos_return_mean": -360}, "transfer": {"unchanged_return_mean": -900}}.get(run.kind, {})
     returns = returns if true_reward else dict.fromkeys(returns)
     distance = 0.25 * run.seed if run.kind == "train" else None
-    metrics = Metrics(**returns, episodes=20, env_steps=300, length_mean=200, state_distance=distance, policy_entropy=1)
+    metrics = RunMetrics(
+        **returns, episodes=20, env_steps=300, length_mean=200, state_distance=distance, policy_entropy=1
+    )
     curve = [{"steps": 100, "return_mean": None}]
     curve += [{"steps": n, "return_mean": returns["return_mean"], "state_distance": distance} for n in (200, 300)]
     write_run(run.folder, description, metrics, curve, Policy(layout, (4,), rng), reward)

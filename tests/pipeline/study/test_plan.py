@@ -10,7 +10,7 @@ import pytest
 from eairl import EairlError
 from eairl.irl.methods import METHODS
 from eairl.settings import merge
-from pipeline.commands import fingerprints
+from pipeline.artifacts import fingerprints
 from pipeline.study import load_study
 from pipeline.study.params import parse_yaml
 from pipeline.study.plan import PLAN, watch, write_plan

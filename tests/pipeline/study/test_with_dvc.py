@@ -14,7 +14,7 @@ import pytest
 from dvc.repo import Repo
 
 import eairl
-from pipeline.runs import read_run
+from pipeline.artifacts.runs import read_run
 from pipeline.starting import init_study
 from pipeline.study import load_study
 from stages.app import main

@@ -1,6 +1,6 @@
 import pytest
 
-from eairl.rl.optimiser import Search
+from eairl.rl.search import Search
 
 
 def test_restarts_spend_their_trials_and_keep_a_policy_that_had_the_whole_budget(learn, pendulum_reward):

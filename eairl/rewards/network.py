@@ -9,7 +9,7 @@ from torch import Tensor
 
 from eairl.envs import Layout
 from eairl.errors import EairlError
-from eairl.irl.inputs import column_names, derived_columns, derived_names, input_names
+from eairl.rewards.inputs import column_names, derived_columns, derived_names, input_names
 from eairl.rl.networks import MLP, Standardiser, as_tensor, one_torch_thread
 from eairl.rl.saving import SavedModel
 

@@ -7,10 +7,10 @@ from eairl.envs import EnvRef
 from eairl.irl.adversary import Adversary
 from eairl.irl.discriminator import absorbing_logit
 from eairl.irl.history import SNIPPET
-from eairl.irl.inputs import derived_names
 from eairl.irl.portable import Evidence, fit_portable_reward
-from eairl.irl.reward import Reward
 from eairl.irl.wandering import wander
+from eairl.rewards.inputs import derived_names
+from eairl.rewards.network import Reward
 
 
 def reward_to_save(adversary: Adversary, env: EnvRef, rng: np.random.Generator, threads: int) -> tuple[Reward, int]:

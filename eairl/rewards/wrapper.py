@@ -8,7 +8,7 @@ import numpy as np
 
 from eairl.envs import EnvRef, Layout, describe_env
 from eairl.envs.registry import TASKS
-from eairl.irl.reward import Reward
+from eairl.rewards.network import Reward
 
 
 class LearnedReward(gymnasium.Wrapper):

@@ -15,7 +15,7 @@ from eairl.errors import EairlError
 from eairl.files import write_atomically
 
 if TYPE_CHECKING:
-    from eairl.irl.reward import Reward
+    from eairl.rewards.network import Reward
     from eairl.rl.policy import Policy
 
 RUN_FORMAT = 1
@@ -45,7 +45,7 @@ class Description(_Json):
     reward_inputs: list[tuple[str, float]] | None = None  # the reward's inputs and their shares, largest first
 
 
-class Metrics(_Json):
+class RunMetrics(_Json):
     """Returns are true returns, and None where there is no true reward."""
 
     return_mean: float | None
@@ -65,7 +65,7 @@ class Metrics(_Json):
 class Run:
     folder: Path
     description: Description
-    metrics: Metrics
+    metrics: RunMetrics
 
     @property
     def has_reward(self) -> bool:
@@ -77,7 +77,7 @@ class Run:
         return Policy.load(self.folder / POLICY)
 
     def reward(self) -> "Reward":
-        from eairl.irl.reward import Reward
+        from eairl.rewards.network import Reward
 
         return Reward.load(self.folder / REWARD)
 
@@ -101,13 +101,13 @@ def read_run(folder: str | Path) -> Run:
     if not is_run(folder):
         cause = f"{folder} is not a run folder" if folder.exists() else f"There is no run at {folder}"
         raise EairlError(f"{cause}. Give the --out folder of a finished `eairl expert`, `train` or `transfer`.")
-    return Run(folder, _read(folder / DESCRIPTION, Description), _read(folder / METRICS, Metrics))
+    return Run(folder, _read(folder / DESCRIPTION, Description), _read(folder / METRICS, RunMetrics))
 
 
 def write_run(
     folder: Path,
     description: Description,
-    metrics: Metrics,
+    metrics: RunMetrics,
     curve: Sequence[Mapping[str, float | None]],
     policy: "Policy",
     reward: "Reward | None" = None,

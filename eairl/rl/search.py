@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing
 
 from eairl.checkpoint import Checkpoint
 from eairl.envs import EnvRef, make_batch
-from eairl.job import Figures, OnProgress, Result, run_job
+from eairl.job import Metrics, OnProgress, Result, run_job
 from eairl.rl.networks import one_torch_thread
 from eairl.rl.policy import Policy
 from eairl.rl.ppo import PPO
 from eairl.rl.reward_source import RewardSource
 from eairl.rl.rollout import Collector
 from eairl.rl.scout import Scout
-from eairl.rl.settings import OptimiserSettings
+from eairl.rl.settings import RLSettings
 from eairl.seeds import stream
 from eairl.threads import thread_count
 
@@ -43,13 +43,13 @@ class Search:
         untried = (index for index, candidate in enumerate(self.candidates) if candidate.steps < self.trial_steps)
         return next(untried, self.earnings.index(max(self.earnings)))
 
-    def advance(self) -> Figures:
+    def advance(self) -> Metrics:
         index = self._current()
         candidate = self.candidates[index]
-        figures = candidate.advance()
+        metrics = candidate.advance()
         if 0.75 * self.trial_steps < candidate.steps <= self.trial_steps:
             self.earnings[index] += candidate.earning
-        return figures
+        return metrics
 
     def settle(self) -> None:
         for candidate in self.candidates:
@@ -59,7 +59,7 @@ class Search:
 def optimise(
     env: EnvRef,
     make_source: Callable[[Collector], RewardSource],
-    settings: OptimiserSettings,
+    settings: RLSettings,
     seed: int,
     threads: int | None,
     on_progress: OnProgress | None,

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from eairl.checkpoint import Checkpoint
-from eairl.defaults import optimiser_settings
 from eairl.envs import EnvRef, describe_env, env_ref
-from eairl.irl.reward import Reward
 from eairl.job import OnProgress, Result
-from eairl.rl.optimiser import optimise
+from eairl.rewards.network import Reward
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout, RewardSource
 from eairl.rl.rollout import Rollout
-from eairl.rl.settings import OptimiserSettings
+from eairl.rl.search import optimise
+from eairl.rl.settings import RLSettings, rl_settings
 from eairl.settings import Overrides
 
 
@@ -27,7 +26,7 @@ class FrozenReward(RewardSource):
 def transfer(
     reward: Reward,
     env: str | EnvRef,
-    settings: Overrides | OptimiserSettings | None = None,
+    settings: Overrides | RLSettings | None = None,
     *,
     seed: int = 0,
     threads: int | None = None,
@@ -37,5 +36,5 @@ def transfer(
     """Train a policy from scratch in `env` on `reward` alone, with the optimiser and defaults that experts get."""
     ref = env_ref(env)
     source = FrozenReward(reward.moved_to(describe_env(ref).layout, ref.id))
-    result = optimise(ref, lambda _: source, optimiser_settings(ref, settings), seed, threads, on_progress, checkpoint)
+    result = optimise(ref, lambda _: source, rl_settings(ref, settings), seed, threads, on_progress, checkpoint)
     return replace(result, reward=source.reward)

@@ -1,0 +1,24 @@
+<mujoco model="push">
+  <option timestep="0.015" gravity="0 0 0" integrator="implicitfast"/>
+  <default>
+    <geom condim="1"/>
+    <joint type="slide"/>
+    <motor gear="3" ctrlrange="-1 1"/>
+  </default>
+  <worldbody>
+    <body name="hand">
+      <joint name="hand_x" axis="1 0 0" damping="4"/>
+      <joint name="hand_y" axis="0 1 0" damping="4"/>
+      <geom size="0.04" mass="0.3"/>
+    </body>
+    <body name="puck">
+      <joint name="puck_x" axis="1 0 0" damping="2"/>
+      <joint name="puck_y" axis="0 1 0" damping="2"/>
+      <geom size="0.06" mass="0.1" rgba="0.8 0.3 0.3 1"/>
+    </body>
+  </worldbody>
+  <actuator>
+    <motor joint="hand_x"/>
+    <motor joint="hand_y"/>
+  </actuator>
+</mujoco>
