@@ -6,7 +6,7 @@ Importing this registers the `eairl/...` environments. Torch is imported only on
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from eairl.envs import EnvRef, MujocoTask, World, env_ref, make_env, register_task
+from eairl.envs import Budgets, EnvRef, MujocoTask, World, env_ref, make_env, register_task
 from eairl.errors import DivergedError, EairlError
 from eairl.version import __version__ as __version__
 
@@ -43,6 +43,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "Budgets",
     "Demos",
     "DivergedError",
     "EairlError",

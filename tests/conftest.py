@@ -3,7 +3,8 @@ import sys
 import gymnasium
 import pytest
 
-from eairl.envs.registry import TASKS
+from eairl.envs.budgets import BUDGETS
+from eairl.envs.registry import NAMES, SUCCESS, TASKS
 from eairl.irl.methods import METHODS
 
 
@@ -12,7 +13,9 @@ def users_folder(tmp_path, monkeypatch):
     """An empty working folder. Its modules, and the environments and methods added meanwhile, are forgotten after."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    registries = [(registry, registry.copy()) for registry in (gymnasium.registry, TASKS, METHODS)]
+    registries = [
+        (registry, registry.copy()) for registry in (gymnasium.registry, TASKS, METHODS, BUDGETS, NAMES, SUCCESS)
+    ]
     yield tmp_path
     for registry, before in registries:
         for name in registry.keys() - before.keys():

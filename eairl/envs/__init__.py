@@ -1,6 +1,7 @@
 """Environments: task definitions, changed worlds, and batches of episodes stepped together."""
 
 from eairl.envs.batch import BatchEnv, Step
+from eairl.envs.budgets import Budgets
 from eairl.envs.layout import Layout
 from eairl.envs.making import EnvInfo, describe_env, make_batch, make_env
 from eairl.envs.mujoco_task import MujocoTask
@@ -10,6 +11,7 @@ from eairl.envs.world import World
 
 __all__ = [
     "BatchEnv",
+    "Budgets",
     "EnvInfo",
     "EnvRef",
     "Layout",

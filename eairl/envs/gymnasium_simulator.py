@@ -6,17 +6,17 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from eairl.envs.layout import Layout
+from eairl.envs.naming import layout_of
 from eairl.envs.spaces import flatten_rows
 from eairl.envs.task import Simulator
 
 
 class GymnasiumSimulator(Simulator):
-    def __init__(self, make: Callable[[], gymnasium.Env], count: int) -> None:
+    def __init__(self, make: Callable[[], gymnasium.Env], env_id: str, count: int) -> None:
         self.count = count
         self.envs = SyncVectorEnv([lambda: _WithoutInfo(make())] * count, False, autoreset_mode=AutoresetMode.DISABLED)
         self.observation_space, self.action_space = self.envs.single_observation_space, self.envs.single_action_space
-        self.layout = Layout.of(self.observation_space, self.action_space)
+        self.layout = layout_of(self.envs.envs[0], env_id)
 
     def reset(self, copies: np.ndarray, seeds: Sequence[int]) -> None:
         by_copy = dict(zip(copies.tolist(), seeds, strict=True))

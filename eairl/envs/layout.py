@@ -1,5 +1,6 @@
 """What the columns of an environment's observations and actions are."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,9 +37,13 @@ class Layout:
         if not isinstance(action_space, spaces.Box | spaces.Discrete):
             raise EairlError(f"{type(action_space).__name__} actions are not supported. Use Box or Discrete.")
         names = (
-            tuple(observation_names or column_names(observation_space)),
-            tuple(action_names or column_names(action_space, "action")),
+            _checked("observation", observation_names, column_names(observation_space)),
+            _checked("action", action_names, column_names(action_space, "action")),
         )
+        if observation_names or action_names:
+            name, count = Counter(names[0] + names[1]).most_common(1)[0]
+            if count > 1:
+                raise EairlError(f"{count} columns are named {name!r}. Give each observation and action its own name.")
         if isinstance(action_space, spaces.Discrete):
             return cls(*names, first_choice=int(action_space.start))
         low, high = (tuple(bound.ravel().astype(float).tolist()) for bound in (action_space.low, action_space.high))
@@ -96,3 +101,11 @@ class Layout:
 
     def _actions_in_words(self) -> str:
         return f"{self.action_size} {'discrete actions' if self.discrete else 'action columns'}"
+
+
+def _checked(kind: str, given: Sequence[str], numbered: list[str]) -> tuple[str, ...]:
+    if isinstance(given, str) or not all(isinstance(name, str) and name for name in given):
+        raise EairlError(f"{kind}_names must be a list of names, one for each column, not {given!r}.")
+    if given and len(given) != len(numbered):
+        raise EairlError(f"{kind}_names has {len(given)} names for {len(numbered)} columns. Name each column once.")
+    return tuple(given or numbered)

@@ -35,7 +35,9 @@ def make_batch(env: str | EnvRef, count: int, rng: np.random.Generator | None = 
     """`count` copies, not yet reset. `rng` draws the starts of episodes that are given no seed."""
     ref = env_ref(env)
     task = batched_task(ref)
-    simulator = task.simulator(count, threads, ref.world) if task else GymnasiumSimulator(lambda: make_env(ref), count)
+    simulator = (
+        task.simulator(count, threads, ref.world) if task else GymnasiumSimulator(lambda: make_env(ref), ref.id, count)
+    )
     return BatchEnv(simulator, ref.horizon(), rng or np.random.default_rng(0))
 
 
