@@ -13,6 +13,10 @@ def record(
     experts: Annotated[list[str], typer.Argument(metavar="RUN...", help="Run folders, or your own module:function.")],
     out: Out,
     episodes: Annotated[int, typer.Option(min=1, metavar="N", help="In all, shared between the experts.")] = 20,
+    failures: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Make N episodes fail, to test how a method copes with imperfect logs."),
+    ] = 0,
     env: OtherEnv = None,
     seed: Seed = 0,
     threads: Threads = None,
@@ -30,8 +34,11 @@ def record(
             env,
             assigned(assignments),
             seed=seed,
+            failures=failures,
             true_reward=not no_true_reward,
             threads=threads,
             on_episode=meter.on_episode,
         )
     print_demos(demos, out)
+    for note in demos.provenance.get("notes", []):
+        print("Note:", note)

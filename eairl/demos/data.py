@@ -28,6 +28,7 @@ class Demos:
     action_space: spaces.Space
     env: EnvRef | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+    actions_known: bool = True  # otherwise every action is a placeholder that lies in the action space
 
     @property
     def steps(self) -> int:

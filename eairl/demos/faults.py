@@ -62,8 +62,9 @@ def _with_spaces(observations: Any, actions: Any, within: Any) -> list[tuple[str
 def _first_bad_value(space: spaces.Space | None, values: np.ndarray) -> tuple[int, str] | None:
     """The first row that is not finite, or is no choice of a discrete space, and what is wrong with it."""
     good = np.isfinite(values)
-    if isinstance(space, spaces.Discrete):
-        good &= (values >= space.start) & (values < space.start + space.n) & (values == np.round(values))
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        choices = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        good &= (values >= space.start) & (values < space.start + choices) & (values == np.round(values))
     if good.all():
         return None
     position = int(good.argmin())

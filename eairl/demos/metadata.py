@@ -16,7 +16,7 @@ from eairl.envs import EnvRef, describe_env
 from eairl.errors import EairlError
 from eairl.settings import resolve
 
-FORMAT = 1
+FORMAT = 2
 _MINARI_VERSION = "0.5.0"  # the oldest with this layout, so that the most versions accept it
 _MINARI_PROVENANCE = ("dataset_id", "algorithm_name", "author", "description", "code_permalink")
 
@@ -24,9 +24,10 @@ _MINARI_PROVENANCE = ("dataset_id", "algorithm_name", "author", "description", "
 def metadata_of(demos: Demos) -> dict[str, Any]:
     size = sum(array.nbytes for e in demos.episodes for array in (*leaves(e.observations), e.actions, e.rewards))
     ours = {
-        "format": FORMAT,
+        "format": 1 if demos.actions_known else FORMAT,  # a reader of format 1 would learn from the placeholders
         "env": demos.env and demos.env.model_dump(mode="json", exclude_defaults=True),
         "has_rewards": demos.return_mean is not None,
+        "has_actions": demos.actions_known,
         "provenance": demos.provenance,
     }
     name = re.sub(r"[^\w-]", "-", demos.env.id.rpartition("/")[2]) if demos.env else "unnamed"
@@ -56,6 +57,7 @@ class Header:
     total_episodes: int | None
     total_steps: int | None
     ours: bool
+    actions_known: bool
 
 
 def read_header(metadata: Mapping[str, Any]) -> Header:
@@ -79,7 +81,8 @@ def read_header(metadata: Mapping[str, Any]) -> Header:
     if notes:
         provenance["notes"] = notes
     totals = (int(metadata[key]) if key in metadata else None for key in ("total_episodes", "total_steps"))
-    return Header(*_spaces(metadata, env), env, provenance, next(totals), next(totals), bool(ours))
+    known = bool(ours.get("has_actions", True))
+    return Header(*_spaces(metadata, env), env, provenance, next(totals), next(totals), bool(ours), known)
 
 
 def _spaces(metadata: Mapping[str, Any], env: EnvRef | None) -> tuple[spaces.Space, spaces.Space]:

@@ -34,7 +34,8 @@ def load_demos(path: str | Path) -> Demos:
             refuse(stored.fault)
             episodes.append(stored.read())
         header = dataset.header
-        return Demos(episodes, header.observation_space, header.action_space, header.env, dataset.provenance())
+        both = header.observation_space, header.action_space
+        return Demos(episodes, *both, header.env, dataset.provenance(), header.actions_known)
 
 
 def is_demos(path: str | Path) -> bool:

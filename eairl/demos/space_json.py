@@ -17,6 +17,9 @@ def space_to_json(space: spaces.Space) -> dict[str, Any]:
             return {"type": "Box", "dtype": str(space.dtype), "shape": list(space.shape), **bounds}
         case spaces.Discrete():
             return {"type": "Discrete", "dtype": str(space.dtype), "start": int(space.start), "n": int(space.n)}
+        case spaces.MultiDiscrete():
+            choices = {"nvec": space.nvec.tolist(), "start": space.start.tolist()}
+            return {"type": "MultiDiscrete", "dtype": str(space.dtype), **choices}
         case spaces.MultiBinary():
             return {"type": "MultiBinary", "n": space.n}
         case spaces.Dict():
@@ -42,6 +45,8 @@ def _build(stored: dict[str, Any]) -> spaces.Space:
             return spaces.Box(low, high, dtype=dtype)  # type: ignore[arg-type]
         case "Discrete":
             return spaces.Discrete(stored["n"], start=stored["start"], dtype=stored.get("dtype", "int64"))
+        case "MultiDiscrete":
+            return spaces.MultiDiscrete(stored["nvec"], stored.get("dtype", "int64"), start=stored.get("start"))
         case "MultiBinary":
             return spaces.MultiBinary(stored["n"])
         case "Dict":  # Gymnasium would sort a plain dict, which changes the order of the columns
@@ -52,4 +57,6 @@ def _build(stored: dict[str, Any]) -> spaces.Space:
 
 
 def _unsupported(kind: str) -> EairlError:
-    return EairlError(f"{kind!r} spaces are not supported. Use Box, Discrete, MultiBinary, Dict or Tuple.")
+    return EairlError(
+        f"{kind!r} spaces are not supported. Use Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
+    )

@@ -26,6 +26,7 @@ def record(
     settings: Overrides | None = None,
     *,
     seed: int = 0,
+    failures: int = 0,
     true_reward: bool = True,
     threads: int | None = None,
     on_episode: Callable[[Episode], None] | None = None,
@@ -42,11 +43,34 @@ def record(
     origins = [hash_path(runs[name].folder / POLICY) if name in runs else name for name in names]
     with publishing(out, DEMONSTRATIONS, runs) as folder:
         demos = eairl.record(
-            actors, ref, episodes, seed=seed, threads=threads, true_reward=true_reward, on_episode=on_episode
+            actors,
+            ref,
+            episodes,
+            seed=seed,
+            failures=failures,
+            threads=threads,
+            true_reward=true_reward,
+            on_episode=on_episode,
         )
-        demos = replace(demos, provenance=demos.provenance | {"experts": origins, "versions": library_versions()})
+        provenance = demos.provenance | {"experts": origins, "versions": library_versions()}
+        if note := _no_better_than_random(demos, ref, threads):
+            provenance["notes"] = [*provenance.get("notes", []), note]
+        demos = replace(demos, provenance=provenance)
         eairl.save_demos(demos, folder)
     return demos
+
+
+def _no_better_than_random(demos: Demos, env: EnvRef, threads: int | None) -> str | None:
+    mean = demos.return_mean
+    if mean is None:
+        return None
+    glance = eairl.evaluate(None, env, 4, threads=threads)  # enough to clear any real expert
+    if mean > glance.return_mean + 3 * glance.return_std:
+        return None
+    random = eairl.evaluate(None, env, threads=threads).return_mean
+    if mean > random:
+        return None
+    return f"The mean return, {mean:,.2f}, is no better than that of random actions, {random:,.2f}. Check the expert."
 
 
 def _names_a_function(name: str | Path) -> bool:

@@ -21,7 +21,26 @@ def test_experts_share_the_episodes_and_each_episode_stops_at_its_own_end():
 
 
 def test_actions_are_stored_as_applied():
-    assert (eairl.record(lambda seen: 9.0, "Pendulum-v1", 1).episodes[0].actions == 2).all()
+    demos = eairl.record([lambda seen: 9.0, lambda seen: 2.0], "Pendulum-v1", 3)
+    assert (demos.episodes[0].actions == 2).all()
+    assert demos.provenance["notes"][0].startswith("400 of the expert's 600 actions lay beyond the bounds")
+
+
+def test_failures_are_spread_and_lose_their_aim_in_the_first_third():
+    sound, mixed = (eairl.record(lambda seen: 0.5, "Pendulum-v1", 9, failures=count) for count in (0, 3))
+    failed = [number for number, episode in enumerate(mixed.episodes) if (episode.actions != 0.5).any()]
+    assert [number // 3 for number in failed] == [0, 1, 2]
+    for number, (ours, theirs) in enumerate(zip(mixed.episodes, sound.episodes, strict=True)):
+        aimed = int((ours.actions == 0.5).sum())
+        np.testing.assert_array_equal(ours.observations[: aimed + 1], theirs.observations[: aimed + 1])
+        assert number not in failed or (aimed < 67 and 5 < len(np.unique(ours.actions)) < 50)
+    with pytest.raises(eairl.EairlError, match="Cannot make 3 of 2 episodes fail"):
+        eairl.record(abs, "Pendulum-v1", 2, failures=3)
+
+
+def test_more_than_a_dataset_can_hold_is_refused_before_recording():
+    with pytest.raises(eairl.EairlError, match="Record at most 250,000"):
+        eairl.record(abs, "Pendulum-v1", 250_005)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ from minari.data_collector import EpisodeBuffer
 import eairl
 from eairl import Demos, EairlError, Episode
 from eairl.demos import is_demos, writing
+from eairl.demos.fit import require_usable
+from eairl.envs import describe_env
 from eairl.envs.spaces import flatten_rows, unflatten_rows
 
 BOX = spaces.Box(-1, 1, (2,))
@@ -106,6 +108,15 @@ def test_a_changed_world_and_unknown_rewards_are_kept(tmp_path):
     assert (loaded.env, loaded.return_mean) == (env, None)
     assert json.loads(metadata["eairl"])["has_rewards"] is False
     assert json.loads(metadata["env_spec"])["entry_point"] is None
+
+
+def test_unknown_actions_stay_marked_and_suit_any_robot(swings, tmp_path):
+    blank = [replace(episode, actions=np.zeros_like(episode.actions)) for episode in swings.episodes]
+    eairl.save_demos(replace(swings, episodes=blank, actions_known=False), tmp_path)
+    loaded = eairl.load_demos(tmp_path)
+    assert not loaded.actions_known
+    assert minari.MinariDataset(tmp_path / "data")[0].actions.shape == (50, 1)
+    require_usable(loaded, describe_env("Pendulum-v1"), "Pendulum-v1")
 
 
 def test_only_our_own_data_is_replaced(saved, swings):
