@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from benchmarks.measuring import Row, command
-from pipeline.running.bookkeeping import open_books
-from pipeline.starting import init_study
+from pipeline.commands.initialising import init_study
+from pipeline.scheduler.dvc_project import open_project
 
 _SPEED_UP, _ANSWER_SECONDS = 1.7, 10.0
 
@@ -64,8 +64,8 @@ def _fill_with_copies(study: Path, run: Path) -> int:
     Finding that nothing is stale costs the same whatever the outputs say, and training them all would take long.
     """
     command("stage", "plan", cwd=study)
-    with open_books(study) as books:
-        for stage in books.stages:
+    with open_project(study) as project:
+        for stage in project.stages:
             for output in (Path(out.fs_path) for out in stage.outs):
                 output.parent.mkdir(parents=True, exist_ok=True)
                 if output.suffix == ".json":
@@ -73,5 +73,5 @@ def _fill_with_copies(study: Path, run: Path) -> int:
                 elif not output.exists():
                     shutil.copytree(run, output)
             stage.save_deps()
-            books.record(stage)
-        return len(books.stages)
+            project.record(stage)
+        return len(project.stages)

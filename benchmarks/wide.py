@@ -15,11 +15,11 @@ from benchmarks.datasets import write_flat_file
 from benchmarks.measuring import Row, command, note, row, seconds
 from benchmarks.studies import new_study
 from pipeline import commands
-from pipeline.report.video import render_runs
+from pipeline.commands.filming import render_runs
+from pipeline.commands.initialising import init_study
+from pipeline.commands.running import run_study
 from pipeline.report.writing import write_report
-from pipeline.running.status import State
-from pipeline.running.study import run_study
-from pipeline.starting import init_study
+from pipeline.scheduler.status import State
 
 _BATCHED, _UNBATCHED = "Swimmer-v5", "Acrobot-v1"
 _STEPS, _EPISODES, _FRAMES, _FLAT_STEPS = 8_192, 10, 10, 100_000

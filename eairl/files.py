@@ -1,7 +1,8 @@
-"""Whole-or-nothing writes, and the tensor file that policies, rewards and checkpoints share."""
+"""Whole-or-nothing writes, safe YAML, and the tensor file that policies, rewards and checkpoints share."""
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import safetensors.numpy
 from eairl.errors import EairlError
 
 TENSOR_FILE_FORMAT = 1
+_YAML_LENGTH, _YAML_VALUES, _YAML_DEPTH = 2**20, 100_000, 40
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -30,6 +32,51 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    """Plain data, as DVC reads it: YAML 1.2, in which 1e-3 is a number and a repeated key is an error.
+
+    An error reads "line 3: ...", for the caller to put the file's name before.
+    """
+    from ruamel.yaml import YAML, YAMLError
+
+    if len(text) > _YAML_LENGTH:
+        raise EairlError("it is longer than 1 MiB, the limit for YAML.")
+    try:
+        yaml = YAML(typ="safe", pure=True)
+        root = yaml.compose(text)
+        if root is None:
+            return None
+        _check_nodes(root)
+        return yaml.constructor.construct_document(root)
+    except RecursionError:
+        raise EairlError(f"it is nested more than {_YAML_DEPTH} deep.") from None
+    except (YAMLError, ValueError, TypeError, KeyError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise EairlError(f"{f'line {mark.line + 1}: ' if mark else ''}{problem}.") from None
+
+
+def _check_nodes(root: Any) -> None:
+    """Walk the document as its aliases spell it out, which can be endless, before anything copies it."""
+    waiting, values = [(root, 0)], 1
+    while waiting:
+        node, depth = waiting.pop()
+        line = f"line {node.start_mark.line + 1}"
+        if node.id == "scalar":
+            if not node.style and re.fullmatch(r"[-+]?\d+(,\d+)+", node.value):
+                raise EairlError(
+                    f"{line}: {node.value} is not a number. Write it as 9.81 or 10000, a list as [9, 81], or quote it."
+                )
+            continue
+        children = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
+        values += len(children)
+        if depth > _YAML_DEPTH:
+            raise EairlError(f"{line}: an alias holds itself, or it is nested more than {_YAML_DEPTH} deep.")
+        if values > _YAML_VALUES:
+            raise EairlError(f"{line}: with its aliases written out, it has more than {_YAML_VALUES:,} values.")
+        waiting += ((child, depth + 1) for child in children)
 
 
 def write_tensors(path: Path, kind: str, tensors: Mapping[str, np.ndarray], description: Mapping[str, Any]) -> None:

@@ -1,1 +1,1 @@
-"""Studies: run folders, resuming, running stages side by side, statistics and the report."""
+"""The function behind each command, what commands write, and studies with their scheduler and report."""

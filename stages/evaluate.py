@@ -22,8 +22,8 @@ def evaluate(
     """Measure a saved policy's true return."""
     from pipeline import commands
 
-    figures = commands.evaluate(run, env, assigned(assignments), episodes=episodes, threads=threads)
+    metrics = commands.evaluate(run, env, assigned(assignments), episodes=episodes, threads=threads)
     if as_json:
-        print_json(figures)
+        print_json(metrics)
     else:
-        print(printable(f"Return in {figures['env']}: {return_in_words(figures)}"))
+        print(printable(f"Return in {metrics['env']}: {return_in_words(metrics)}"))

@@ -11,7 +11,7 @@ from stages.printing import printable
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or one without a study.")]) -> None:
     """Make a study folder, with the default study in it."""
-    from pipeline.starting import init_study
+    from pipeline.commands.initialising import init_study
 
     init_study(folder)
     print(printable(f"Made a study in {folder}. Edit its params.yaml if you like, then:"))

@@ -43,7 +43,7 @@ def inspect(
 
 
 def _show_run(run: dict[str, Any]) -> None:
-    figures = {
+    metrics = {
         "random return": "random_return_mean",
         "demonstrations' return": "demos_return_mean",
         "unchanged policy's return": "unchanged_return_mean",
@@ -61,7 +61,7 @@ def _show_run(run: dict[str, Any]) -> None:
             "seed": run["seed"],
             "environment steps": f"{run['env_steps']:,}",
             "return": return_in_words(run),
-            **{label: f"{run[key]:,.2f}" for label, key in figures.items() if run[key] is not None},
+            **{label: f"{run[key]:,.2f}" for label, key in metrics.items() if run[key] is not None},
             "versions": ", ".join(f"{name} {version}" for name, version in run["versions"].items()),
         }
     )

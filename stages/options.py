@@ -36,10 +36,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def assigned(assignments: list[str] | None, steps: str | None = None) -> dict[str, object]:
     """`--set` and `--steps` as the `settings` of a function in `pipeline.commands`. Values are read as YAML."""
-    from ruamel.yaml import YAMLError
-
     from eairl.errors import EairlError
-    from pipeline.study.params import parse_yaml
+    from eairl.files import parse_yaml
 
     values = {}
     for assignment in [*(assignments or ()), *([f"steps={steps}"] if steps is not None else ())]:
@@ -48,6 +46,8 @@ def assigned(assignments: list[str] | None, steps: str | None = None) -> dict[st
             raise EairlError(f"Cannot read {assignment!r}. Write KEY=VALUE, such as --set ppo.gamma=0.95.")
         try:
             values[key] = parse_yaml(text)
-        except (YAMLError, ValueError):
-            raise EairlError(f"Cannot read the value in {assignment!r}. Write a list as [1, 2]; quote text.") from None
+        except EairlError as error:
+            reason = str(error).removeprefix("line 1: ")
+            mend = "" if "Write" in reason else " Write a list as [1, 2]; quote text."
+            raise EairlError(f"Cannot read the value in {assignment!r}: {reason}{mend}") from None
     return values

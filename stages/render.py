@@ -21,7 +21,7 @@ def render(
     assignments: EnvAssignments = None,
 ) -> None:
     """Write a video of a policy. It needs no display."""
-    from pipeline.report.video import render_runs
+    from pipeline.commands.filming import render_runs
 
     with progress_meter("render") as meter:
         options = {"episode": episode, "steps": steps, "size": size, "on_progress": meter.on_count}

@@ -19,8 +19,8 @@ def run(
     ] = None,
 ) -> None:
     """Bring the study in this folder up to date, like `dvc repro` with independent stages side by side."""
-    from pipeline.running.status import State
-    from pipeline.running.study import run_study
+    from pipeline.commands.running import run_study
+    from pipeline.scheduler.status import State
     from stages.run_view import RunView, print_summary
 
     try:

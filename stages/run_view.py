@@ -13,7 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
-from pipeline.running.status import StageStatus, State
+from pipeline.scheduler.status import StageStatus, State
 from stages.printing import printable
 
 _UNFINISHED = (State.WAITING, State.RUNNING)

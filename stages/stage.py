@@ -20,9 +20,9 @@ def stage(
     """Run one stage of the study in this folder."""
     from pipeline.artifacts.runs import Run
     from pipeline.study import load_study
+    from pipeline.study.executing import run_stage
+    from pipeline.study.gathering import gather_results
     from pipeline.study.plan import watch, write_plan
-    from pipeline.study.results import gather_results
-    from pipeline.study.stage import run_stage
 
     if kind == "watch":
         watch(file)

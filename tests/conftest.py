@@ -1,3 +1,5 @@
+import ctypes.util
+import os
 import sys
 
 import gymnasium
@@ -25,3 +27,10 @@ def users_folder(tmp_path, monkeypatch):
         for name in (path.stem, f"_user_{path.stem}"):
             if getattr(sys.modules.get(name), "__file__", None) == str(path):
                 del sys.modules[name]
+
+
+@pytest.fixture
+def opengl():
+    """For a test that draws MuJoCo. CI installs OSMesa and sets REQUIRE_OPENGL, so that nothing is skipped there."""
+    if sys.platform == "linux" and not ctypes.util.find_library("OSMesa") and not os.environ.get("REQUIRE_OPENGL"):
+        pytest.skip("drawing MuJoCo needs OSMesa: apt install libosmesa6")

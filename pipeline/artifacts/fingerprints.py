@@ -14,7 +14,7 @@ from eairl.envs import EnvRef
 from eairl.user_modules import import_user_module
 
 _PACKAGES = Path(eairl.__file__).parent.parent
-_SOURCE = ("eairl", "pipeline/commands", "pipeline/artifacts", "pipeline/study/stage.py")
+_SOURCE = ("eairl", "pipeline/commands", "pipeline/artifacts", "pipeline/study/executing.py")
 _FOR_REPORTS = ("eairl/epic.py", "eairl/rendering.py")
 _FOR_IMITATION = ("eairl/irl", "eairl/demos")
 _UNUSED_BY = {"expert": _FOR_REPORTS + _FOR_IMITATION, "demos": (*_FOR_REPORTS, "eairl/irl")}

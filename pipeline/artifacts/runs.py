@@ -82,7 +82,7 @@ class Run:
         return Reward.load(self.folder / REWARD)
 
     def curve(self) -> list[CurveRow]:
-        """Every row has every column, with None for a figure that was not known yet."""
+        """Every row has every column, with None for a metric that was not known yet."""
         path = self.folder / CURVE
         try:
             with path.open(newline="", encoding="utf-8") as file:

@@ -39,9 +39,9 @@ def measure(
     threads: int | None = None,
 ) -> dict[str, Any]:
     """`eairl.evaluate` as JSON, with null returns where there is no true reward."""
-    figures = asdict(eairl.evaluate(policy, env, episodes, threads=threads))
-    known = true_reward and math.isfinite(figures["return_mean"])
-    return figures if known else figures | {"return_mean": None, "return_std": None}
+    metrics = asdict(eairl.evaluate(policy, env, episodes, threads=threads))
+    known = true_reward and math.isfinite(metrics["return_mean"])
+    return metrics if known else metrics | {"return_mean": None, "return_std": None}
 
 
 def inspect_run(run: str | Path) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from pipeline.commands.evaluating import measure
 if TYPE_CHECKING:
     from eairl.rl.policy import Policy
 
-_REWARD_FREE_FIGURES = ("discriminator_accuracy", "policy_entropy", "state_distance")
+_REWARD_FREE_METRICS = ("discriminator_accuracy", "policy_entropy", "state_distance")
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class _Job:
                 raise
             curve = list(map(self._shown, result.curve))
             last = curve[-1] if curve else {}
-            known |= {name: last.get(name) for name in _REWARD_FREE_FIGURES}
+            known |= {name: last.get(name) for name in _REWARD_FREE_METRICS}
             metrics = RunMetrics(
                 **measure(result.policy, description.env, description.true_reward, threads=threads),
                 **known,
@@ -178,8 +178,8 @@ class _Job:
         code = code_hash(self.description.command)
         return hash_of([self.description.model_dump(mode="json"), code, own, self.resuming.depends_on])[:20]
 
-    def _shown(self, figures: Metrics) -> Metrics:
-        return figures if self.description.true_reward else figures | {"return_mean": None}
+    def _shown(self, metrics: Metrics) -> Metrics:
+        return metrics if self.description.true_reward else metrics | {"return_mean": None}
 
     def _report(self, progress: Progress) -> None:
         if self.on_progress:

@@ -1,1 +1,1 @@
-"""A study's tables and figures: `results` reads the runs, `content` describes the report, and `writing` writes it."""
+"""A study's tables and figures: `outcomes` reads the runs, `content` describes the report, and `writing` writes it."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from pipeline.report.document import Cell
-from pipeline.report.results import Comparison, Measure, Outcome, known, true_return
+from pipeline.report.outcomes import Comparison, Measure, Outcome, known, true_return
 from pipeline.report.statistics import Estimate
 
 NOT_APPLICABLE = Cell("–")
@@ -33,9 +33,8 @@ def scored(comparison: Comparison, return_mean: float | None) -> Cell:
     if return_mean is None:
         return NOT_APPLICABLE
     score = comparison.score_of(return_mean)
-    return (
-        Cell(detail=f"({amount(return_mean)})") if score is None else Cell(fraction(score), f"({amount(return_mean)})")
-    )
+    detail = f"({amount(return_mean)})"
+    return Cell(detail=detail) if score is None else Cell(fraction(score), detail, score=score)
 
 
 def mean_scored(comparison: Comparison, outcomes: Sequence[Outcome], measure: Measure = true_return) -> Cell:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 
 from eairl.envs import EnvRef
-from pipeline.report import charts, plots, rewards, tables
+from pipeline.report import charts, learned_rewards, plots, tables
 from pipeline.report.cells import amount
 from pipeline.report.document import Block, Heading, Paragraph, Table
-from pipeline.report.results import Comparison, Results, true_return
-from pipeline.report.rewards import EpicDistances
+from pipeline.report.learned_rewards import EpicDistances
+from pipeline.report.outcomes import Comparison, Results, true_return
 
 _NOTES = (
     "A return is the true return of a policy's mean actions, over evaluation seeds that training never sees. A score "
@@ -78,7 +78,7 @@ def _section(results: Results, comparison: Comparison, epic: EpicDistances | Non
         yield Paragraph("The reference does no better than random actions, so there are no scores.", warning=True)
     yield from _titled(_MEANINGS[plots.main_measure(comparison)[0]], tables.by_seed(results, comparison))
     if not (comparison.is_transfer and comparison.task.true_reward):
-        yield from _titled("Figures that need no true reward:", tables.without_true_reward(results, comparison))
+        yield from _titled("Metrics that need no true reward:", tables.without_true_reward(results, comparison))
     if curves := plots.learning_curves(results, comparison):
         caption = "Learning curves, with exploration noise."
         if len(results.study.params.seeds) > 1:
@@ -141,14 +141,15 @@ def _demonstrations(results: Results, comparison: Comparison) -> Iterator[Block]
 
 def _reward_figures(results: Results, comparison: Comparison) -> Iterator[Block]:
     seeds = len(results.study.params.seeds)
-    if not comparison.is_transfer and (rankings := list(rewards.rankings(results, comparison))):
+    if not comparison.is_transfer and (rankings := list(learned_rewards.rankings(results, comparison))):
         caption = "The inputs that each learned reward depends on most, by their share of its gradient."
         dots = " Dots are seeds." if seeds > 1 else ""
         yield charts.ranking_chart(f"{comparison.name}/inputs", caption + dots, rankings)
-    if maps := list(rewards.reward_maps(comparison)):
+    if maps := list(learned_rewards.reward_maps(comparison)):
         caption = (
             "Each reward over the maze, averaged over actions and on a scale of its own. "
             "Paths are of the policy that was trained with it, from the start (circle) towards the goal (star)."
         )
-        some = f" The first {rewards.MAPPED_SEEDS} seeds are shown." if seeds > rewards.MAPPED_SEEDS else ""
+        mapped = learned_rewards.MAPPED_SEEDS
+        some = f" The first {mapped} seeds are shown." if seeds > mapped else ""
         yield charts.reward_map_chart(f"{comparison.name}/rewards", caption + some, maps)

@@ -22,6 +22,7 @@ class Cell:
     text: str = ""
     detail: str = ""  # follows the text, less prominently
     style: Literal["plain", "best", "missing"] = "plain"
+    score: float | None = None  # the one that `text` shows
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import eairl
 from eairl.demos import is_demos
 from pipeline.artifacts.runs import CurveRow
 from pipeline.report.charts import Line, Plot
-from pipeline.report.results import Comparison, Measure, Results, known, metric, true_return
+from pipeline.report.outcomes import Comparison, Measure, Results, known, metric, true_return
 from pipeline.report.statistics import mean
 from pipeline.study.params import Count
 

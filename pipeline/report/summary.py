@@ -1,11 +1,11 @@
-"""The report's figures at full precision, for programs."""
+"""The report's numbers at full precision, for programs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pipeline.report.results import Comparison, Measure, Outcome, Results, known, true_return, unchanged_return
-from pipeline.report.rewards import EpicDistances
+from pipeline.report.learned_rewards import EpicDistances
+from pipeline.report.outcomes import Comparison, Measure, Outcome, Results, known, true_return, unchanged_return
 from pipeline.report.statistics import mean
 from pipeline.report.tables import across_tasks
 

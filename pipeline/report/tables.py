@@ -7,10 +7,10 @@ from statistics import fmean
 from pipeline.report import cells
 from pipeline.report.cells import NOT_APPLICABLE, amount, fraction
 from pipeline.report.document import Cell, Table
+from pipeline.report.learned_rewards import EpicDistances
+from pipeline.report.outcomes import Comparison, Measure, Outcome, Results, known, metric, true_return, unchanged_return
 from pipeline.report.plots import main_measure
 from pipeline.report.published import Published, find_published
-from pipeline.report.results import Comparison, Measure, Outcome, Results, known, metric, true_return, unchanged_return
-from pipeline.report.rewards import EpicDistances
 from pipeline.report.statistics import Estimate, interquartile_mean, mean
 
 Column = Callable[[str], Cell]
@@ -182,11 +182,8 @@ def _published_ratio(published: Published, results: Results, method: str) -> Cel
 
 def _mark_best(rows: Sequence[list[Cell]], column: int) -> None:
     """Scores are compared as they are shown, so that equal-looking ones tie."""
-    scores = {
-        place: float(row[column].text.replace("−", "-"))
-        for place, row in enumerate(rows)
-        if row[column].text and row[column].style == "plain" and row[column] != NOT_APPLICABLE
-    }
+    complete = {place: row[column] for place, row in enumerate(rows) if row[column].style == "plain"}
+    scores = {place: round(cell.score, 2) for place, cell in complete.items() if cell.score is not None}
     for place, score in scores.items():
         if score == max(scores.values()):
             rows[place][column] = replace(rows[place][column], style="best")

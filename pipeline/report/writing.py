@@ -8,10 +8,10 @@ from pipeline.artifacts.publishing import publishing
 from pipeline.artifacts.runs import write_json
 from pipeline.report.content import describe
 from pipeline.report.document import Figure
+from pipeline.report.learned_rewards import epic_distances
 from pipeline.report.markdown import figure_path, to_markdown
+from pipeline.report.outcomes import Results, read_results
 from pipeline.report.page import to_html
-from pipeline.report.results import Results, read_results
-from pipeline.report.rewards import epic_distances
 from pipeline.report.summary import summarise
 from pipeline.study import load_study
 

@@ -1,5 +1,5 @@
 """A study: `params.yaml` read, checked and expanded into the runs that it names."""
 
-from pipeline.study.expanding import PlannedDemos, PlannedRun, Study, Target, Task, load_study
+from pipeline.study.expanding import PlannedDemos, PlannedRun, PlannedTarget, PlannedTask, Study, load_study
 
-__all__ = ["PlannedDemos", "PlannedRun", "Study", "Target", "Task", "load_study"]
+__all__ = ["PlannedDemos", "PlannedRun", "PlannedTarget", "PlannedTask", "Study", "load_study"]

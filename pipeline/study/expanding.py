@@ -30,7 +30,7 @@ RUNS = "runs"
 
 
 @dataclass(frozen=True)
-class Task:
+class PlannedTask:
     name: str
     env: EnvRef
     params: TaskParams
@@ -46,9 +46,9 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Target:
+class PlannedTarget:
     name: str  # TASK/NAME
-    task: Task
+    task: PlannedTask
     env: EnvRef
     params: TargetParams
 
@@ -82,8 +82,8 @@ class Study:
     root: Path
     params: Params
     methods: dict[str, str] = field(default_factory=dict)  # each name, and the library's method behind it
-    tasks: dict[str, Task] = field(default_factory=dict)
-    targets: dict[str, Target] = field(default_factory=dict)
+    tasks: dict[str, PlannedTask] = field(default_factory=dict)
+    targets: dict[str, PlannedTarget] = field(default_factory=dict)
     demos: list[PlannedDemos] = field(default_factory=list)
     runs: list[PlannedRun] = field(default_factory=list)
 
@@ -101,21 +101,21 @@ def load_study(root: str | Path = ".") -> Study:
     study = Study(Path(root), read_params(Path(root)))
     params = study.params
     with in_params("settings"):
-        _for_optimiser(params.settings)
+        _for_rl(params.settings)
     for name, settings in params.methods.items():
         with in_params(f"methods.{name}"):
             study.methods[name] = str(settings.get("method", name))
             find_method(study.methods[name])
     for name, task in params.tasks.items():
         with in_params(f"tasks.{name}"):
-            study.tasks[name] = Task(name, env_ref(task.env, task.kwargs, task.world), task)
+            study.tasks[name] = PlannedTask(name, env_ref(task.env, task.kwargs, task.world), task)
         _add_task_runs(study, study.tasks[name])
     for name, target in params.targets.items():
         with in_params(f"targets.{name}"):
             source = name.partition("/")[0]
             _require_among("task", [source], study.tasks)
             env = env_ref(target.env or study.tasks[source].env, target.kwargs, target.world)
-            study.targets[name] = Target(name, study.tasks[source], env, target)
+            study.targets[name] = PlannedTarget(name, study.tasks[source], env, target)
             _add_target_runs(study, study.targets[name])
     return study
 
@@ -129,7 +129,7 @@ def in_params(where: str) -> Iterator[None]:
         raise EairlError(f"{PARAMS}: {where}: {error}") from error
 
 
-def _add_task_runs(study: Study, task: Task) -> None:
+def _add_task_runs(study: Study, task: PlannedTask) -> None:
     params, own = study.params, task.params
 
     with in_params(f"tasks.{task.name}"):
@@ -137,7 +137,7 @@ def _add_task_runs(study: Study, task: Task) -> None:
         methods = _methods_in(own, study.methods)
         if task.trains_experts:
             assert isinstance(own.expert, dict)
-            shared = _for_optimiser(merge(params.settings, own.settings))
+            shared = _for_rl(merge(params.settings, own.settings))
             for seed in own.expert_seeds or params.expert_seeds:
                 settings = rl_settings(task.env, merge(shared, own.expert))
                 _add_run(study, "expert", task.env, settings, seed=seed, task=task.name)
@@ -153,12 +153,12 @@ def _add_task_runs(study: Study, task: Task) -> None:
             _add_run(study, "train", task.env, resolved, seed=seed, task=task.name, method=method, count=count)
 
 
-def _add_target_runs(study: Study, target: Target) -> None:
+def _add_target_runs(study: Study, target: PlannedTarget) -> None:
     params, own = study.params, target.params
     names = {"task": target.task.name, "target": target.name}
     if target.name.partition("/")[2].lower() in FOLDERS:
         raise EairlError(f"A target cannot be called {', '.join(FOLDERS)}. Rename it.")
-    shared = merge(_for_optimiser(params.settings), own.settings)
+    shared = merge(_for_rl(params.settings), own.settings)
     settings = rl_settings(target.env, merge(shared, own.reference))
     for seed in params.reference_seeds if target.task.true_reward else ():
         _add_run(study, "reference", target.env, settings, seed=seed, **names)
@@ -172,7 +172,7 @@ def _add_run(study: Study, kind: Kind, env: EnvRef, settings: RLSettings | Train
     study.runs.append(PlannedRun(kind, study.folder(kind, **names), env, settings, **names))
 
 
-def _check_task(task: Task, params: Params) -> None:
+def _check_task(task: PlannedTask, params: Params) -> None:
     own = task.params
     if own.demos is not None and own.model_fields_set & {"expert", "expert_seeds", "episodes"}:
         raise EairlError("It has `demos`, so there is no expert. Leave out `expert`, `expert_seeds` and `episodes`.")
@@ -198,7 +198,7 @@ def _require_among(kind: str, names: Iterable[str], known: Iterable[str]) -> Non
             raise unknown(kind, name, known)
 
 
-def _for_optimiser(shared: Overrides) -> dict[str, Any]:
+def _for_rl(shared: Overrides) -> dict[str, Any]:
     return _part_for(RLSettings, shared)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
 
 from eairl.errors import EairlError, unknown
+from eairl.files import parse_yaml
 from eairl.settings import Settings
 
 PARAMS = "params.yaml"
@@ -54,6 +54,7 @@ _NOT_BLANK = BeforeValidator(_given)
 Name = Annotated[str, _matching(_NAME, "a name has up to 64 letters, digits, _ and -")]
 TargetName = Annotated[str, _matching(f"{_NAME}/{_NAME}", "a target is named TASK/NAME, in letters, digits, _ and -")]
 EnvName = Annotated[str, _matching(r"\S+", "an environment's id has no spaces")]
+FileName = Annotated[str, _matching(r"[^@]+", "DVC cannot watch a path with @ in it; rename it, or list its folder")]
 Values = Annotated[dict[str, Any], _blank_is(dict)]
 Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
 Methods = Annotated[
@@ -111,13 +112,8 @@ class Params(Settings):
     methods: Methods = Field(min_length=1, description="Each with its settings; `method:` in them makes a variant")
     tasks: dict[Name, TaskParams] = Field(min_length=1, description="Where rewards are learned")
     targets: dict[TargetName, TargetParams] = Field(description="Where they are used, each named `TASK/NAME`")
-    files: list[str] = Field(description="Your own modules, models and data, for DVC to watch")
+    files: list[FileName] = Field(description="Your own modules, models and data, for DVC to watch")
     settings: Values = Field({}, description="Settings of every run")
-
-
-def parse_yaml(text: str | bytes) -> Any:
-    """As DVC reads it: YAML 1.2, in which 1e-3 is a number and a repeated key is an error."""
-    return YAML(typ="safe", pure=True).load(text)
 
 
 def read_params(root: Path) -> Params:
@@ -125,10 +121,8 @@ def read_params(root: Path) -> Params:
         content = parse_yaml((root / PARAMS).read_bytes())
     except FileNotFoundError:
         raise EairlError(f"There is no {PARAMS} in {root}. Start a study with `eairl init DIR`.") from None
-    except (YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise EairlError(f"{PARAMS}{f', line {mark.line + 1}' if mark else ''}: {problem}.") from None
+    except EairlError as error:
+        raise EairlError(f"{PARAMS}: {error}") from None
     try:
         return Params.model_validate(content or {})
     except ValidationError as error:

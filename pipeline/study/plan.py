@@ -15,7 +15,7 @@ from eairl.user_modules import import_user_function
 from pipeline.artifacts.fingerprints import code_hash, hash_path, is_installed, user_files
 from pipeline.artifacts.publishing import publishing
 from pipeline.artifacts.runs import write_json
-from pipeline.study.expanding import FOLDERS, PlannedRun, Study, Task, in_params
+from pipeline.study.expanding import FOLDERS, PlannedRun, PlannedTask, Study, in_params
 from pipeline.study.params import PARAMS, Count
 
 PLAN, INPUTS = Path("plan/runs"), Path("plan/inputs")
@@ -103,7 +103,7 @@ def _demos_plan(study: Study, name: str, count: Count, own: "_OwnFiles") -> dict
     return _plan("ingest" if params.demos else "record", code_hash("demos"), params.env, task.env, arguments, hashes)
 
 
-def _experts(study: Study, task: Task) -> list[str]:
+def _experts(study: Study, task: PlannedTask) -> list[str]:
     if isinstance(task.params.expert, str):
         if ":" not in task.params.expert:
             raise EairlError("Its `expert` is neither settings nor module:function. A file goes under `demos`.")

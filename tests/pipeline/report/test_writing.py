@@ -8,11 +8,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from eairl import EairlError
-from pipeline.report import charts, plots, rewards
+from pipeline.report import charts, learned_rewards, plots
 from pipeline.report.document import Cell, Heading, Paragraph, Table
 from pipeline.report.markdown import to_markdown
+from pipeline.report.outcomes import read_results
 from pipeline.report.page import to_html
-from pipeline.report.results import read_results
 from pipeline.report.writing import write_report
 
 MAZE = {"tasks": {"maze": "eairl/PointMazeRight-v0"}, "targets": {"maze/left": "eairl/PointMazeLeft-v0"}}
@@ -59,7 +59,7 @@ def test_the_report_is_whole_self_contained_and_the_same_each_time(finished):
 
 
 def test_the_true_map_peaks_at_the_goal_and_has_the_targets_wall(finished):
-    true, *learned = rewards.reward_maps(read_results(finished(**MAZE)).transfer[0])
+    true, *learned = learned_rewards.reward_maps(read_results(finished(**MAZE)).transfer[0])
     row, column = np.unravel_index(true.values.argmax(), true.values.shape)
     assert -0.1 + 0.7 * np.array([column, row]) / len(true.values) == pytest.approx([0.3, 0.5], abs=0.02)
     assert (-0.1, 0.3, 0.4, 0.3) in true.walls

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from eairl import EairlError
+from eairl.files import parse_yaml
 from eairl.irl.methods import METHODS
 from eairl.settings import merge
 from pipeline.artifacts import fingerprints
 from pipeline.study import load_study
-from pipeline.study.params import parse_yaml
 from pipeline.study.plan import PLAN, watch, write_plan
 
 ROOT = Path(__file__).parents[3]
@@ -194,7 +194,7 @@ def test_the_default_study_has_every_method():
 
 
 def test_the_paper_has_the_same_stages_and_its_own_seeds():
-    paper = ROOT / "pipeline/paper"
+    paper = ROOT / "studies/paper"
     assert parse_yaml((paper / "dvc.yaml").read_text()) == parse_yaml((ROOT / "dvc.yaml").read_text())
     study = load_study(paper)
     assert {run.seed for run in study.runs} == {101, 102, 103}

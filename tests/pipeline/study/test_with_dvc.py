@@ -15,7 +15,7 @@ from dvc.repo import Repo
 
 import eairl
 from pipeline.artifacts.runs import read_run
-from pipeline.starting import init_study
+from pipeline.commands.initialising import init_study
 from pipeline.study import load_study
 from stages.app import main
 

@@ -9,8 +9,8 @@ import pytest
 from dvc.repo import Repo
 
 from eairl.errors import EairlError
-from pipeline.running import workers
-from pipeline.running.scheduler import run_stages
+from pipeline.scheduler import workers
+from pipeline.scheduler.scheduling import run_stages
 from stages.app import main
 
 

@@ -1,11 +1,8 @@
-"""The function behind `eairl run`."""
+"""`run`: bringing a study up to date."""
 
 from pathlib import Path
 
-from pipeline.running.scheduler import OnUpdate, run_stages
-from pipeline.running.status import StageStatus
-from pipeline.starting import CODE, note_installed_version
-from pipeline.study.params import read_params
+from pipeline.scheduler.status import OnUpdate, StageStatus
 
 
 def run_study(
@@ -17,6 +14,11 @@ def run_study(
     on_update: OnUpdate | None = None,
 ) -> list[StageStatus]:
     """Bring the study in `folder` up to date, and say how each stage ended."""
+    # Here, so that other commands never import DVC.
+    from pipeline.scheduler.scheduling import run_stages
+    from pipeline.study.params import read_params
+    from pipeline.study.template import CODE, note_installed_version
+
     folder = Path(folder)
     if (folder / CODE).exists():
         read_params(folder)  # DVC would stumble on the same faults, and explain them less well

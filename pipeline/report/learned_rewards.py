@@ -15,7 +15,7 @@ from eairl.epic import EpicUndefinedError, RewardFunction, measure_coverage
 from eairl.evaluation import evaluation_episodes
 from pipeline.artifacts.runs import Run
 from pipeline.report.charts import Ranking, RewardMap
-from pipeline.report.results import Comparison, Outcome, Results
+from pipeline.report.outcomes import Comparison, Outcome, Results
 
 MAPPED_SEEDS = 3
 _MAP_CELLS, _PATHS = 56, 3

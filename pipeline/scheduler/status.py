@@ -1,6 +1,7 @@
 """How each stage of a run stands."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -34,3 +35,6 @@ class StageStatus:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
             lines = log.read().decode(errors="replace").strip().splitlines()
         return lines[-1] if lines else ""
+
+
+OnUpdate = Callable[[list[StageStatus]], None]

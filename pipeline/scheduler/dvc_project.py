@@ -1,6 +1,6 @@
 """DVC's side of a run: which stages are stale, what the run cache holds, and what a finished stage leaves on record.
 
-This is `dvc.stage.Stage.run` cut in two around the command, so that one process keeps the books for many commands.
+This is `dvc.stage.Stage.run` cut in two around the command, so that one process keeps the records for many commands.
 """
 
 import logging
@@ -19,11 +19,11 @@ from dvc.stage import PipelineStage, Stage
 from dvc.stage.cache import RunCacheNotFoundError
 
 from eairl.errors import EairlError
-from pipeline.running.lockfile import Lockfile
-from pipeline.running.process import StageCommand
+from pipeline.scheduler.lockfile import Lockfile
+from pipeline.scheduler.process import StageCommand
 
 
-class Books:
+class DvcProject:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         graph = get_active_graph(repo.index.graph)
@@ -87,8 +87,8 @@ class Books:
 
 
 @contextmanager
-def open_books(folder: Path) -> Iterator[Books]:
-    """The books of `folder`'s dvc.yaml. DVC's lock is held throughout, so a second run cannot start."""
+def open_project(folder: Path) -> Iterator[DvcProject]:
+    """The DVC project of `folder`'s dvc.yaml. DVC's lock is held throughout, so a second run cannot start."""
     if not (folder / "dvc.yaml").is_file():
         raise EairlError(f"There is no dvc.yaml in {folder}. Go to a study folder, or make one with `eairl init DIR`.")
     has_git = any((parent / ".git").exists() for parent in (folder, *folder.parents))
@@ -98,7 +98,7 @@ def open_books(folder: Path) -> Iterator[Books]:
             claims = Path(repo.tmp_dir, RWLOCK_FILE)
             if claims.exists() and not claims.stat().st_size:
                 claims.unlink()  # DVC rewrites it in place, and refuses the empty file that a kill can leave
-            yield Books(repo)
+            yield DvcProject(repo)
     except NotDvcRepoError as error:
         raise EairlError(f"{folder} has no .dvc folder. Run `dvc init` there, or use `eairl init DIR`.") from error
     except LockError as error:

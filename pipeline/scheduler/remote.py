@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.running.process import StageCommand, execute, killing_signal
+from pipeline.scheduler.process import StageCommand, execute, killing_signal
 
 # A checkout changes without a new version number, so the source is compared too.
 _PRINT_VERSION = """
@@ -27,7 +27,7 @@ def installed_version() -> str:
 
 @dataclass(frozen=True)
 class Submitter:
-    """What a worker must have in common with the machine that keeps the books."""
+    """What a worker must have in common with the machine that keeps the records."""
 
     folder: Path
     marker: Path  # made for this run, so that a mere copy of the folder at the same path does not pass

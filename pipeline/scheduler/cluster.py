@@ -13,9 +13,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from eairl.errors import EairlError
-from pipeline.running import process, remote
-from pipeline.running.process import StageCommand
-from pipeline.running.workers import Workers
+from pipeline.scheduler import process, remote
+from pipeline.scheduler.process import StageCommand
+from pipeline.scheduler.workers import Workers
 
 _RETRIES = 3
 _CONNECT_SECONDS = 10

@@ -1,7 +1,7 @@
 """Running the stale stages in dependency order, several at a time."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
@@ -12,13 +12,12 @@ from dvc.stage import Stage
 
 from eairl.errors import EairlError
 from eairl.threads import thread_count
-from pipeline.running.bookkeeping import Books, one_line, open_books
-from pipeline.running.cluster import ray_workers
-from pipeline.running.process import killing_signal
-from pipeline.running.status import StageStatus, State
-from pipeline.running.workers import Workers, local_workers
+from pipeline.scheduler.cluster import ray_workers
+from pipeline.scheduler.dvc_project import DvcProject, one_line, open_project
+from pipeline.scheduler.process import killing_signal
+from pipeline.scheduler.status import OnUpdate, StageStatus, State
+from pipeline.scheduler.workers import Workers, local_workers
 
-OnUpdate = Callable[[list[StageStatus]], None]
 _UPDATE_SECONDS = 0.5
 
 
@@ -38,20 +37,22 @@ def run_stages(
         raise EairlError(f"jobs must be at least 1, not {jobs}.")
     thread_count(threads)
     with (
-        open_books(folder.resolve()) as books,
-        ray_workers(ray_address, books.logs, jobs, threads) if ray_address else local_workers(jobs, threads) as workers,
+        open_project(folder.resolve()) as project,
+        ray_workers(ray_address, project.logs, jobs, threads)
+        if ray_address
+        else local_workers(jobs, threads) as workers,
     ):
-        return _Schedule(books, workers).run(on_update)
+        return _Schedule(project, workers).run(on_update)
 
 
 class _Schedule:
-    def __init__(self, books: Books, workers: Workers) -> None:
-        self.books = books
+    def __init__(self, project: DvcProject, workers: Workers) -> None:
+        self.project = project
         self.workers = workers
-        self.status = {stage: StageStatus(stage.addressing) for stage in books.stages}
-        self.order = TopologicalSorter(books.needs)
+        self.status = {stage: StageStatus(stage.addressing) for stage in project.stages}
+        self.order = TopologicalSorter(project.needs)
         self.order.prepare()
-        self.chain_length = _chain_lengths(books)
+        self.chain_length = _chain_lengths(project)
         self.stale: list[Stage] = []
         self.running: dict[Future[int], tuple[Stage, float]] = {}
 
@@ -82,7 +83,7 @@ class _Schedule:
             stage = max(self.stale, key=self.chain_length.__getitem__)
             self.stale.remove(stage)
             with self._failing_alone(stage):
-                if command := self.books.prepare(stage):
+                if command := self.project.prepare(stage):
                     self.status[stage].state, self.status[stage].log = State.RUNNING, command.log
                     self.running[self.workers.start(command, side_by_side)] = (stage, time.monotonic())
                 else:
@@ -92,7 +93,7 @@ class _Schedule:
         while ready := self.order.get_ready():
             for stage in ready:
                 with self._failing_alone(stage):
-                    if self.books.is_stale(stage):
+                    if self.project.is_stale(stage):
                         self.stale.append(stage)
                     else:
                         self._done(stage, State.UP_TO_DATE)
@@ -104,7 +105,7 @@ class _Schedule:
                 killer = killing_signal(exit_code)
                 ending = f"killed by {killer.name}" if killer else f"exit code {exit_code}"
                 raise EairlError(f"{ending}: {self.status[stage].last_line()}")
-            self.books.record(stage)
+            self.project.record(stage)
             self._done(stage, State.RAN)
 
     def _done(self, stage: Stage, state: State) -> None:
@@ -120,10 +121,10 @@ class _Schedule:
             self.status[stage].state, self.status[stage].problem = State.FAILED, one_line(error)
 
 
-def _chain_lengths(books: Books) -> dict[Stage, int]:
+def _chain_lengths(project: DvcProject) -> dict[Stage, int]:
     """For each stage, the most stages that must follow it one after another."""
-    lengths = dict.fromkeys(books.stages, 0)
-    for stage in reversed(books.stages):
-        for needed in books.needs[stage]:
+    lengths = dict.fromkeys(project.stages, 0)
+    for stage in reversed(project.stages):
+        for needed in project.needs[stage]:
             lengths[needed] = max(lengths[needed], lengths[stage] + 1)
     return lengths

@@ -12,7 +12,8 @@ import yaml
 from dvc.repo import Repo
 
 from eairl.errors import EairlError
-from pipeline.starting import STUDY_FILES, init_study
+from pipeline.commands.initialising import init_study
+from pipeline.study.template import STUDY_FILES
 from stages.app import main
 
 CHECKOUT = Path(__file__).parents[2]

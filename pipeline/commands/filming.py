@@ -1,4 +1,4 @@
-"""The function behind `eairl render`."""
+"""`render`: videos of saved policies."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from eairl.threads import thread_count
-from pipeline.running.process import StageCommand, execute
+from pipeline.scheduler.process import StageCommand, execute
 
 
 class Workers(Protocol):

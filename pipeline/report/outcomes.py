@@ -12,7 +12,7 @@ from eairl.evaluation import score
 from eairl.irl.methods import find_method
 from pipeline.artifacts.fingerprints import hash_path
 from pipeline.artifacts.runs import POLICY, REWARD, Description, Run
-from pipeline.study import PlannedRun, Study, Task
+from pipeline.study import PlannedRun, PlannedTask, Study
 from pipeline.study.expanding import Kind
 from pipeline.study.params import Count
 
@@ -35,7 +35,7 @@ class Comparison:
     """The methods side by side in one environment: imitating in a task, or transferred to a target."""
 
     name: str
-    task: Task
+    task: PlannedTask
     env: EnvRef
     references: list[Outcome]  # the experts, or the target's true-reward policies
     outcomes: list[Outcome]

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from eairl.errors import EairlError
-from pipeline.running.remote import Submitter, installed_version
-from pipeline.running.scheduler import run_stages
+from pipeline.scheduler.remote import Submitter, installed_version
+from pipeline.scheduler.scheduling import run_stages
 
 
 class Cluster:

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from pipeline.report import tables
-from pipeline.report.results import read_results
+from pipeline.report.outcomes import read_results
 
 
 def texts(table):

@@ -7,29 +7,27 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from dvc.config import Config
-from dvc.scm import SCM, Git, SCMError
 
 from eairl import version
 from eairl.errors import EairlError
 from eairl.files import write_atomically
 from pipeline.artifacts.fingerprints import library_versions
-from pipeline.running.remote import installed_version
+from pipeline.scheduler.dvc_setup import ensure_git, set_location
+from pipeline.scheduler.remote import installed_version
 
 # The wheel takes these from the root of the checkout: see force-include in pyproject.toml.
 CODE = "plan/inputs/code.yaml"
 STUDY_FILES = ("dvc.yaml", "params.yaml", CODE, ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore")
-_IN_WHEEL = Path(__file__).with_name("study_files")
-_TEMPLATE = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parent.parent
+_IN_WHEEL = Path(__file__).parents[1] / "study_files"
+_TEMPLATE = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2]
 
 _STAMPS = "plan/installed"
 _VERSION_FILE = Path(version.__file__)
 _LOCATION = "installed-eairl"
 
 
-def init_study(folder: str | Path) -> Path:
+def write_template(folder: Path) -> None:
     """Write the default study into `folder`, which may hold other files but none of the study's own."""
-    folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise EairlError(f"{folder} is a file. Choose a new folder for the study.")
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,10 +40,8 @@ def init_study(folder: str | Path) -> Path:
         raise EairlError(f"{folder} already has {', '.join(taken)}. Choose a new folder for the study.")
     for name, content in files.items():
         write_atomically(folder / name, content)
-    if not _tracked_by_git(folder):
-        Git.init(str(folder)).close()
+    ensure_git(folder)
     note_installed_version(folder)
-    return folder
 
 
 def _study_files(scratch: Path) -> dict[str, bytes]:
@@ -57,12 +53,12 @@ def _study_files(scratch: Path) -> dict[str, bytes]:
     code["library"] = f"remote://{_LOCATION}/{_VERSION_FILE.name}"
     heading = "# The stages depend on the installed eairl, through these version stamps.\n"
     (scratch / CODE).write_text(heading + yaml.safe_dump({"code": code}))
-    _set_location(scratch, "repo", scratch / _STAMPS)
+    set_location(scratch, "repo", _LOCATION, scratch / _STAMPS)
     return {name: (scratch / name).read_bytes() for name in STUDY_FILES}
 
 
 def note_installed_version(folder: Path) -> None:
-    """In a folder from `init_study`, let DVC see which eairl is installed now.
+    """In a folder from `eairl init`, let DVC see which eairl is installed now.
 
     DVC knows the package's folder as a named location. On this machine that is the package itself, so a plain
     `dvc repro` notices an upgrade. In a fresh clone it is the committed copy, so `dvc status` is clean after a pull.
@@ -72,20 +68,4 @@ def note_installed_version(folder: Path) -> None:
     stamp = json.dumps({**library_versions(), "eairl": installed_version()}, indent=2) + "\n"
     write_atomically(folder / _STAMPS / "stamp.json", stamp.encode())
     write_atomically(folder / _STAMPS / _VERSION_FILE.name, _VERSION_FILE.read_bytes())
-    _set_location(folder, "local", _VERSION_FILE.parent)
-
-
-def _set_location(folder: Path, level: str, target: Path) -> None:
-    config = Config(str(folder.resolve() / ".dvc"))
-    if config.load_one(level)["remote"].get(_LOCATION) != {"url": str(target)}:
-        with config.edit(level) as settings:
-            settings["remote"][_LOCATION] = {"url": os.path.relpath(target) if level == "repo" else str(target)}
-
-
-def _tracked_by_git(folder: Path) -> bool:
-    """DVC refuses to work in a folder that an enclosing repository ignores."""
-    try:
-        with SCM(str(folder)) as git:
-            return not git.is_ignored(str(folder.resolve() / "dvc.yaml"))
-    except SCMError:
-        return False
+    set_location(folder, "local", _LOCATION, _VERSION_FILE.parent)

@@ -1,0 +1,64 @@
+"""A dataset, a run of each method and a study that commit c707fe2 made still open, with the same values."""
+
+import json
+import runpy
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from pipeline import commands
+from stages.app import main
+
+HERE = Path(__file__).parent
+RECORDED = json.loads((HERE / "values.json").read_bytes())
+READ = runpy.run_path(str(HERE / "values.py"))
+
+
+@pytest.fixture(autouse=True)
+def _in_the_study(tmp_path, monkeypatch):
+    with tarfile.open(HERE / "study.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict | list) or not value:
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
+
+
+def assert_holds(found, recorded):
+    """Keys may have been added since."""
+    found, recorded = leaves(found), leaves(recorded)
+    close = {name: pytest.approx(leaf, 1e-4, 1e-5) for name, leaf in recorded.items() if isinstance(leaf, float)}
+    assert {name: found.get(name, "absent") for name in recorded} == recorded | close
+
+
+def test_the_dataset():
+    assert_holds(READ["dataset_values"](), RECORDED["dataset"])
+    assert main(["inspect", READ["DEMOS"]]) == 0
+
+
+@pytest.mark.parametrize("run", RECORDED["runs"])
+def test_a_run(run):
+    assert_holds(READ["run_values"](Path(run)), RECORDED["runs"][run])
+    stored = json.loads(Path(run, "metrics.json").read_bytes())
+    assert commands.inspect_run(run)["return_mean"] == stored["return_mean"]
+    assert commands.evaluate(run, threads=1)["return_mean"] == pytest.approx(stored["return_mean"], rel=1e-4)
+    assert main(["inspect", run]) == 0
+
+
+@pytest.mark.parametrize("method", ["eairl_plus", "airl_sa"])
+def test_a_reward_still_transfers(method):
+    settings = {"steps": 256, "ppo.envs": 8, "ppo.rollout": 32, "world.mass": 2}
+    moved = commands.transfer(f"runs/swing/train/{method}/2-seed0", "moved", settings=settings, threads=1)
+    assert_holds(
+        READ["run_values"](moved.folder)["rewards"], RECORDED["runs"][f"runs/swing/train/{method}/2-seed0"]["rewards"]
+    )
+
+
+def test_the_study_gives_the_same_report():
+    assert main(["report"]) == 0
+    assert_holds(json.loads(Path("report/report.json").read_bytes()), RECORDED["report"])
