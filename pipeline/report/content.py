@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from eairl.envs import EnvRef
 from pipeline.report import charts, learned_rewards, plots, tables
 from pipeline.report.cells import amount
-from pipeline.report.document import Block, Heading, Paragraph, Table
+from pipeline.report.document import Block, Heading, Paragraph, ReportTable
 from pipeline.report.learned_rewards import EpicDistances
 from pipeline.report.outcomes import Comparison, Results, true_return
 
@@ -25,7 +25,7 @@ _NOTES = (
 
 
 def describe(results: Results, epic: Mapping[str, EpicDistances]) -> list[Block]:
-    return [block for block in _blocks(results, epic) if not (isinstance(block, Table) and not block.rows)]
+    return [block for block in _blocks(results, epic) if not (isinstance(block, ReportTable) and not block.rows)]
 
 
 def _blocks(results: Results, epic: Mapping[str, EpicDistances]) -> Iterator[Block]:
@@ -101,7 +101,7 @@ _MEANINGS = {
 }
 
 
-def _titled(title: str, table: Table) -> list[Block]:
+def _titled(title: str, table: ReportTable) -> list[Block]:
     return [Paragraph(title), table] if table.rows else []
 
 

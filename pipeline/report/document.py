@@ -26,7 +26,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first column names each row."""
 
     header: Sequence[str]
@@ -41,7 +41,7 @@ class Figure:
     svg: str
 
 
-Block = Heading | Paragraph | Table | Figure
+Block = Heading | Paragraph | ReportTable | Figure
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pipeline.report.document import Block, Cell, Figure, Heading, Paragraph, Table, printable
+from pipeline.report.document import Block, Cell, Figure, Heading, Paragraph, ReportTable, printable
 
 # An underscore inside a word is already plain. The last three would start a link on GitHub.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
@@ -25,7 +25,7 @@ def _block(block: Block) -> str:
             return f"> **{_escape(text)}**" if warning else _escape(text)
         case Figure():
             return f"![{_escape(block.caption)}]({figure_path(block)})\n\n{_escape(block.caption)}"
-        case Table(header, rows, numeric):
+        case ReportTable(header, rows, numeric):
             rule = ["---", *["---:" if numeric else "---"] * (len(header) - 1)]
             lines = [list(map(_escape, header)), rule, *(list(map(_cell, row)) for row in rows)]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.report.document import Block, Cell, Figure, Heading, Paragraph, Table, printable
+from pipeline.report.document import Block, Cell, Figure, Heading, Paragraph, ReportTable, printable
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -49,7 +49,7 @@ def _block(place: int, block: Block) -> str:
             return f'<p class="warning">{_escape(text)}</p>' if warning else f"<p>{_escape(text)}</p>"
         case Figure(_, caption, svg):
             return f'<figure><div class="scroll">{svg}</div><figcaption>{_escape(caption)}</figcaption></figure>'
-        case Table(header, rows, numeric):
+        case ReportTable(header, rows, numeric):
             head = "".join(f'<th scope="col">{_escape(text)}</th>' for text in header)
             body = "\n".join(
                 f'<tr><th scope="row">{_cell(name)}</th>{"".join(f"<td>{_cell(cell)}</td>" for cell in cells)}</tr>'

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from pipeline.report import cells
 from pipeline.report.cells import NOT_APPLICABLE, amount, fraction
-from pipeline.report.document import Cell, Table
+from pipeline.report.document import Cell, ReportTable
 from pipeline.report.learned_rewards import EpicDistances
 from pipeline.report.outcomes import Comparison, Measure, Outcome, Results, known, metric, true_return, unchanged_return
 from pipeline.report.plots import main_measure
@@ -25,7 +25,7 @@ _WITHOUT_TRUE_REWARD = {
 }
 
 
-def overview(results: Results, comparisons: Sequence[Comparison]) -> Table:
+def overview(results: Results, comparisons: Sequence[Comparison]) -> ReportTable:
     """A column for each task or target, and a row for each method."""
     is_transfer = comparisons[0].is_transfer
     methods = [method for method in results.study.methods if any(method in each.methods for each in comparisons)]
@@ -45,8 +45,8 @@ def overview(results: Results, comparisons: Sequence[Comparison]) -> Table:
         _mark_best(rows[2:], column)
     header = ["Method", *(each.name for each in comparisons)]
     if len(comparisons) == 1:
-        return Table(header, rows)
-    return Table([*header, "Interquartile mean"], [[*row, cell] for row, cell in zip(rows, across, strict=True)])
+        return ReportTable(header, rows)
+    return ReportTable([*header, "Interquartile mean"], [[*row, cell] for row, cell in zip(rows, across, strict=True)])
 
 
 def across_tasks(comparisons: Sequence[Comparison], method: str, measure: Measure = true_return) -> Estimate | None:
@@ -63,7 +63,7 @@ def across_tasks(comparisons: Sequence[Comparison], method: str, measure: Measur
     return interquartile_mean(by_task) if by_task else None
 
 
-def by_seed(results: Results, comparison: Comparison) -> Table:
+def by_seed(results: Results, comparison: Comparison) -> ReportTable:
     """The mean, its interval, every seed and the published figure."""
     _, measure = main_measure(comparison)
 
@@ -84,14 +84,14 @@ def by_seed(results: Results, comparison: Comparison) -> Table:
     return _by_method(results, comparison, columns)
 
 
-def without_true_reward(results: Results, comparison: Comparison) -> Table:
+def without_true_reward(results: Results, comparison: Comparison) -> ReportTable:
     def column(name: str) -> Column:
         return lambda method: cells.mean_of(metric(name), comparison.of(method))
 
     return _by_method(results, comparison, {title: column(name) for title, name in _WITHOUT_TRUE_REWARD.items()})
 
 
-def learned_rewards(results: Results, task: Comparison, epic: EpicDistances) -> Table:
+def learned_rewards(results: Results, task: Comparison, epic: EpicDistances) -> ReportTable:
     def distance(outcomes: Sequence[Outcome]) -> Cell:
         values = known(epic.of, outcomes)
         if not values:
@@ -103,7 +103,7 @@ def learned_rewards(results: Results, task: Comparison, epic: EpicDistances) -> 
     return _by_method(results, task, columns)
 
 
-def by_demonstrations(results: Results, comparison: Comparison) -> Table:
+def by_demonstrations(results: Results, comparison: Comparison) -> ReportTable:
     columns: dict[str, Column] = {
         f"{count} episode{'' if count == 1 else 's'}".capitalize(): (
             lambda method, count=count: _mean(comparison, comparison.of(method, count))  # type: ignore[misc]
@@ -113,9 +113,9 @@ def by_demonstrations(results: Results, comparison: Comparison) -> Table:
     return _by_method(results, comparison, columns)
 
 
-def unfinished(results: Results) -> Table:
+def unfinished(results: Results) -> ReportTable:
     rows = [[Cell(results.folder(each)), Cell(each.status, style="missing")] for each in results.unfinished]
-    return Table(["Run", "Status"], rows, numeric=False)
+    return ReportTable(["Run", "Status"], rows, numeric=False)
 
 
 def published_for(comparison: Comparison) -> Published | None:
@@ -124,7 +124,7 @@ def published_for(comparison: Comparison) -> Published | None:
     return find_published(comparison.task.env, *([comparison.env] if comparison.is_transfer else []))
 
 
-def _by_method(results: Results, comparison: Comparison, columns: dict[str, Column]) -> Table:
+def _by_method(results: Results, comparison: Comparison, columns: dict[str, Column]) -> ReportTable:
     """Without the rows and columns that have nothing in them."""
     filled = {title: {method: column(method) for method in comparison.methods} for title, column in columns.items()}
     filled = {title: column for title, column in filled.items() if set(column.values()) - {NOT_APPLICABLE}}
@@ -132,7 +132,7 @@ def _by_method(results: Results, comparison: Comparison, columns: dict[str, Colu
         [_method_name(results, comparison, method), *(column[method] for column in filled.values())]
         for method in comparison.methods
     ]
-    return Table(["Method", *filled], [row for row in rows if set(row[1:]) - {NOT_APPLICABLE}])
+    return ReportTable(["Method", *filled], [row for row in rows if set(row[1:]) - {NOT_APPLICABLE}])
 
 
 def _seed_columns(

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from eairl import EairlError
 from pipeline.report import charts, learned_rewards, plots
-from pipeline.report.document import Cell, Heading, Paragraph, Table
+from pipeline.report.document import Cell, Heading, Paragraph, ReportTable
 from pipeline.report.markdown import to_markdown
 from pipeline.report.outcomes import read_results
 from pipeline.report.page import to_html
@@ -105,7 +105,7 @@ def test_a_report_folder_of_the_users_own_is_kept(planned, tmp_path):
 
 @pytest.mark.parametrize("text", ["<b>x</b> &amp; y", "a|b *c* _d_ `e` [f](g) ~~h~~", r"$\alpha$ #1f2328", "速度"])
 def test_users_text_stays_text(text):
-    blocks = [Heading(1, text), Paragraph(text), Table([text], [[Cell(text)]])]
+    blocks = [Heading(1, text), Paragraph(text), ReportTable([text], [[Cell(text)]])]
     from_markdown = Parsed(MarkdownIt("js-default", {"html": True}).render(to_markdown(blocks)))
     assert from_markdown.texts.count(text) == 4
     assert Parsed(to_html(blocks)).texts.count(text) >= 5
