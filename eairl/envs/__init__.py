@@ -3,7 +3,7 @@
 from eairl.envs.batch import BatchEnv, Step
 from eairl.envs.budgets import Budgets
 from eairl.envs.layout import Layout
-from eairl.envs.making import EnvInfo, describe_env, make_batch, make_env
+from eairl.envs.making import EnvInfo, describe_env, has_true_reward, make_batch, make_env, require_true_reward
 from eairl.envs.mujoco_task import MujocoTask
 from eairl.envs.reference import EnvRef, env_ref
 from eairl.envs.registry import register_task
@@ -20,7 +20,9 @@ __all__ = [
     "World",
     "describe_env",
     "env_ref",
+    "has_true_reward",
     "make_batch",
     "make_env",
     "register_task",
+    "require_true_reward",
 ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,9 @@ from gymnasium import spaces
 
 from eairl.envs.spaces import column_names
 from eairl.errors import EairlError
+
+_JOINT_PARTS = ("pos", "vel", "cos", "sin", "qw", "qx", "qy", "qz", "wx", "wy", "wz")
+MOST_COLUMNS = 4096
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Layout:
     action_low: tuple[float, ...] = ()
     action_high: tuple[float, ...] = ()
     first_choice: int | None = None  # None unless actions are discrete
+    action_centre: tuple[float, ...] = ()  # what a unit action of 0 means, where not the middle of the bounds
+    other_driven_joints: tuple[str, ...] = ()  # those that no action column JOINT_motor names
 
     @classmethod
     def of(
@@ -66,28 +71,43 @@ class Layout:
     def action_size(self) -> int:
         return len(self.action_names)
 
+    @property
+    def driven_columns(self) -> tuple[str, ...]:
+        """The observation columns that hold the position or velocity of a joint which an actuator moves."""
+        motors = (name.removesuffix("_motor") for name in self.action_names if name.endswith("_motor"))
+        columns = {f"{joint}_{part}" for joint in (*motors, *self.other_driven_joints) for part in _JOINT_PARTS}
+        return tuple(name for name in self.observation_names if name in columns)
+
+    def with_units_of(self, source: "Layout") -> "Layout":
+        """This layout for a model made in `source`: within the same bounds, its unit actions keep their meaning."""
+        same_bounds = (self.action_low, self.action_high) == (source.action_low, source.action_high)
+        return replace(self, action_centre=source.action_centre) if same_bounds else self
+
     @cached_property
-    def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Low, high, centre and half range. A column without two bounds is not rescaled."""
+    def action_scaling(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Low, high, centre and the size of one unit. A column without two bounds is not rescaled."""
         low, high = np.array(self.action_low, np.float32), np.array(self.action_high, np.float32)
         bounded = np.isfinite(low) & np.isfinite(high) & (high > low)
         half_low, half_high = np.where(bounded, low, -1) / 2, np.where(bounded, high, 1) / 2
+        if self.action_centre:
+            centre = np.array(self.action_centre, np.float32)
+            return low, high, centre, np.where(bounded, np.maximum(high - centre, centre - low), np.float32(1))
         return low, high, half_high + half_low, half_high - half_low
 
     def encode(self, actions: np.ndarray) -> np.ndarray:
         """Environment actions (rows, ...) as unit actions (rows, action_size)."""
         if self.first_choice is not None:
             return (np.reshape(actions, (-1, 1)) - self.first_choice == np.arange(self.action_size)).astype(np.float32)
-        low, high, centre, half_range = self._bounds
+        low, high, centre, unit = self.action_scaling
         clipped = np.reshape(actions, (-1, self.action_size)).clip(low, high)
-        return ((clipped - centre) / half_range).astype(np.float32, copy=False)
+        return ((clipped - centre) / unit).astype(np.float32, copy=False)
 
     def decode(self, units: np.ndarray) -> np.ndarray:
         """A network's outputs (rows, action_size) as actions that the environment takes."""
         if self.first_choice is not None:
             return units.argmax(axis=1) + self.first_choice
-        low, high, centre, half_range = self._bounds
-        return np.minimum(np.maximum(units * half_range + centre, low), high).reshape(-1, *self.action_shape)
+        low, high, centre, unit = self.action_scaling
+        return np.minimum(np.maximum(units * unit + centre, low), high).reshape(-1, *self.action_shape)
 
     def require_fit(self, other: "Layout", subject: str, env: str) -> None:
         """Refuse `subject`, which has this layout, unless it has the shapes of the environment's, `other`."""
@@ -98,6 +118,13 @@ class Layout:
         else:
             return
         raise EairlError(f"{env} does not fit {subject}: {sizes} in {env}. Name the environment that matches.")
+
+    def require_learnable(self, env: str) -> None:
+        if self.observation_size > MOST_COLUMNS:
+            raise EairlError(
+                f"{env} has {self.observation_size:,} observation columns, and eairl learns from at most "
+                f"{MOST_COLUMNS:,}.\nImages are not supported. Observe the state, or features from an encoder."
+            )
 
     def _actions_in_words(self) -> str:
         return f"{self.action_size} {'discrete actions' if self.discrete else 'action columns'}"

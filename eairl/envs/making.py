@@ -46,6 +46,15 @@ def describe_env(env: str | EnvRef) -> EnvInfo:
         return EnvInfo(batch.simulator.observation_space, batch.simulator.action_space, batch.layout, batch.horizon)
 
 
+def has_true_reward(env: EnvRef) -> bool:
+    return env.id not in TASKS or TASKS[env.id].has_reward
+
+
+def require_true_reward(env: EnvRef) -> None:
+    if not has_true_reward(env):
+        raise EairlError(f"{env.id} has no reward to train an expert on. Give its task a reward method, or use train.")
+
+
 def make_env(env: str | EnvRef, **kwargs: Any) -> gymnasium.Env:
     """`gymnasium.make`, with the reference's keyword arguments and changed world."""
     ref = env_ref(env)
@@ -69,17 +78,12 @@ def make_env(env: str | EnvRef, **kwargs: Any) -> gymnasium.Env:
     return made
 
 
-def _change_world(made: Any, env: EnvRef) -> None:
-    import mujoco
+def _change_world(made: gymnasium.Env, env: EnvRef) -> None:
     from gymnasium.envs.mujoco import MujocoEnv
 
-    from eairl.envs.mujoco_model import compile_model
+    from eairl.envs.changes.gymnasium_env import change_world
 
-    env.world.refuse_changes_beyond(
-        World.model_fields.keys() - {"walls"} if isinstance(made, MujocoEnv) else (), env.id
-    )
-    model = compile_model(made.fullpath, [env.world])
-    model.vis.global_.offwidth = made.model.vis.global_.offwidth
-    model.vis.global_.offheight = made.model.vis.global_.offheight
-    made.model = made.mujoco_renderer.model = model
-    made.data = made.mujoco_renderer.data = mujoco.MjData(model)
+    if not isinstance(made, MujocoEnv):
+        return env.world.refuse_changes_beyond((), env.id)
+    env.world.refuse_changes_beyond(World.model_fields.keys() - {"walls"}, env.id)
+    change_world(made, env.world, env.id)

@@ -1,6 +1,7 @@
 """MuJoCo tasks stepped through `mujoco.batch`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import mujoco
 import mujoco.batch
@@ -8,35 +9,52 @@ import numpy as np
 from gymnasium import spaces
 
 from eairl.envs.layout import Layout
-from eairl.envs.mujoco_model import actuator_names, compile_model
+from eairl.envs.mujoco_columns import control_limits, control_names, driven_joints, holding_controls, state_names
+from eairl.envs.mujoco_fields import own_sensor_columns, request_fields, stage_for
+from eairl.envs.mujoco_model import changed_model
 from eairl.envs.mujoco_task import MujocoTask
 from eairl.envs.task import Simulator
 from eairl.envs.world import World
-from eairl.errors import DivergedError, EairlError
+from eairl.errors import DivergedError, EairlError, unknown
 
-_QUATERNION, _SPIN = ["_qw", "_qx", "_qy", "_qz"], ["_wx", "_wy", "_wz"]
-_COLUMN_SUFFIXES = {
-    mujoco.mjtJoint.mjJNT_FREE.value: (["_x", "_y", "_z", *_QUATERNION], ["_vx", "_vy", "_vz", *_SPIN]),
-    mujoco.mjtJoint.mjJNT_BALL.value: (_QUATERNION, _SPIN),
-}
+_NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
+_GOAL_COLOUR = np.array([0.1, 0.6, 0.3, 0.8], np.float32)
 _BAD_STATE_WARNINGS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWarning.mjWARN_BADQACC.value + 1)
 
 
 class MujocoSimulator(Simulator):
-    """What a `MujocoTask`'s methods read: `qpos`, `qvel`, `velocity`, `goal`, `data[field]` and `model`."""
+    """What a `MujocoTask`'s methods read: `qpos`, `qvel`, `velocity`, `goal`, `data[field]`, parts by name."""
 
     saved = ("state", "data", "contact_forces", "goal")
+    action_space: spaces.Box
 
     def __init__(self, task: MujocoTask, count: int, threads: int, world: World) -> None:
         if world.walls is not None and not task.has_walls:
             raise EairlError("world.walls applies only to the mazes. Leave it out.")
         self.task, self.count = task, count
-        self.model = model = compile_model(task.xml, [task.world, world], lambda spec: task.edit(spec, world))
-        self.batch = mujoco.batch.Batch(model, count, min(threads, count), persistent=task.sees_contact_forces)
+        fields = task.fields_read()
+
+        def edit(spec: mujoco.MjSpec) -> None:
+            task.edit(spec, world)
+            request_fields(spec, fields)
+            # Sleep only saves time, and no checkpoint holds what is asleep.
+            spec.option.enableflags &= ~mujoco.mjtEnableBit.mjENBL_SLEEP.value
+
+        self.model = model = changed_model(task.xml, task.world, world, edit)
+        if not model.nu:
+            raise EairlError(f"The model {task.xml} has no actuator, so there is nothing to control. Add one.")
+        self._key = task.keyframe_in(model)
+        self._stage = _NO_STAGE if task.lags_like_gymnasium else stage_for(model, fields)
+        self._measures_forces = task.sees_contact_forces and task.lags_like_gymnasium
+        persistent = self._measures_forces or bool(model.flex_ipc.any())
+        self.batch = mujoco.batch.Batch(model, count, min(threads, count), persistent)
         self.state = self.batch.state
         self.qpos, self.qvel, self._ctrl = (self.batch.bind(field) for field in ("qpos", "qvel", "ctrl"))
+        self._outputs = {field: self.batch.bind(field) for field in fields}
+        if "sensordata" in fields:
+            self._outputs["sensordata"] = self._outputs["sensordata"][:, : own_sensor_columns(model)]
         # Copies, because the batch's own outputs are read-only and so could not be restored from a checkpoint.
-        self.data = {field: self.batch.bind(field).copy() for field in task.fields}
+        self.data = {field: values.copy() for field, values in self._outputs.items()}
         self.contact_forces = np.zeros((count, model.nbody if task.sees_contact_forces else 0, 6))
         self.goal = np.zeros((count, len(task.goal_names)))
         self.velocity = np.zeros_like(task.tracked(self))
@@ -49,36 +67,76 @@ class MujocoSimulator(Simulator):
 
     def _describe(self) -> None:
         model = self.model
-        self.position_names: list[str] = []
-        self.velocity_names: list[str] = []
-        for joint in range(model.njnt):
-            name = model.joint(joint).name or f"joint{joint}"
-            positions, velocities = _COLUMN_SUFFIXES.get(model.jnt_type[joint], (["_pos"], ["_vel"]))
-            self.position_names += [name + suffix for suffix in positions]
-            self.velocity_names += [name + suffix for suffix in velocities]
-        limits = np.where(model.actuator_ctrllimited[:, None], model.actuator_ctrlrange, [-np.inf, np.inf])
-        self.action_space = spaces.Box(*limits.T.astype(np.float32))
+        self.position_names, self.velocity_names = state_names(model)
+        low, high = control_limits(model)
+        self._holding = holding_controls(model, self._key) if self._key >= 0 else np.zeros(model.nu).clip(low, high)
+        if (reach := self.task.action_range) is not None:
+            low, high = np.maximum(low, self._holding - reach), np.minimum(high, self._holding + reach)
+        self.action_space = spaces.Box(low.astype(np.float32), high.astype(np.float32))
         size = self.observe().shape[1]
         self.observation_space = spaces.Box(-np.inf, np.inf, (size,), np.float64)
-        names = self.task.observation_names(self)
-        motors = [f"{name}_motor" for name in actuator_names(model)]
-        self.layout = Layout.of(self.observation_space, self.action_space, names if len(names) == size else (), motors)
+        names, motors = self.task.observation_names(self), control_names(model)
+        self.layout = replace(
+            Layout.of(self.observation_space, self.action_space, names if len(names) == size else (), motors),
+            action_centre=tuple(self._holding.tolist()) if self._key >= 0 else (),
+            other_driven_joints=tuple(joint for joint in driven_joints(model) if f"{joint}_motor" not in motors),
+        )
+
+    def site(self, name: str) -> np.ndarray:
+        """Where that site is in the world, (count, 3)."""
+        return self._field("site_xpos")[:, self._id("site", name)]
+
+    def body(self, name: str) -> np.ndarray:
+        """Where that body's origin is in the world, (count, 3)."""
+        return self._field("xpos")[:, self._id("body", name)]
+
+    def sensor(self, name: str) -> np.ndarray:
+        """What that sensor reads, (count, its size)."""
+        sensor = self._id("sensor", name)
+        return self._field("sensordata")[:, self.model.sensor_adr[sensor] :][:, : self.model.sensor_dim[sensor]]
+
+    def _field(self, field: str) -> np.ndarray:
+        if field not in self.data:
+            raise EairlError(f"{type(self.task).__name__} reads {field}. Add {field!r} to its fields.")
+        return self.data[field]
+
+    def _id(self, kind: str, name: str) -> int:
+        part = getattr(self.model, kind)
+        try:
+            return part(name).id
+        except KeyError:
+            names = (part(index).name for index in range(getattr(self.model, f"n{kind}")))
+            raise unknown(kind, name, filter(None, names)) from None
 
     def reset(self, copies: np.ndarray, seeds: Sequence[int]) -> None:
-        self.batch.reset(copies, stage=mujoco.mjtStage.mjSTAGE_NONE.value)
+        self._clear(copies)
         for copy, rng in zip(copies, map(np.random.default_rng, seeds), strict=True):
             self.qpos[copy], self.qvel[copy] = self.task.start(self.model, rng)
-            self.goal[copy] = self.task.draw_goal(rng)
+            goal = np.asarray(self.task.draw_goal(rng))
+            if goal.size != self.goal.shape[1]:
+                name = f"{type(self.task).__name__}.draw_goal"
+                raise EairlError(f"{name} must give {self.goal.shape[1]} values, as goal_names has, not {goal.size}.")
+            self.goal[copy] = goal
+        self._refresh(copies)
+
+    def _clear(self, copies: np.ndarray) -> None:
+        self.batch.reset(copies, self._key, _NO_STAGE)
         self.contact_forces[copies] = self.velocity[copies] = 0
+        if self._key >= 0:
+            self._ctrl[copies] = self._holding
+
+    def _refresh(self, copies: np.ndarray) -> None:
         if self.data:
             self.batch.forward(copies)
             self._copy_fields(copies)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         before = self.task.tracked(self).copy()
-        self._ctrl[:] = actions
+        self._ctrl[:] = (
+            actions if self.task.action_range is None else actions.clip(self.action_space.low, self.action_space.high)
+        )
         try:
-            self.batch.step(nstep=self.task.frame_skip)
+            self.batch.step(nstep=self.task.frame_skip, stage=self._stage)
         except mujoco.batch.SimulationError as error:
             raise DivergedError(f"The simulation failed: {error}") from error
         if self._unstable.any():  # MuJoCo has put that copy back at its start, which would pass for a step
@@ -86,8 +144,10 @@ class MujocoSimulator(Simulator):
                 "The simulation became unstable. Change the world less, or shorten the model's timestep."
             )
         self._copy_fields(slice(None))
-        if self.task.sees_contact_forces:
+        if self._measures_forces:
             self._measure_contact_forces()
+        elif self.task.sees_contact_forces:
+            self.contact_forces[:] = self.data["cfrc_ext"]
         self.velocity = (self.task.tracked(self) - before) / self.dt
         rewards = self._per_copy("reward", self.task.reward(self, actions), np.float64)
         return rewards, self._per_copy("terminated", self.task.terminated(self), bool), self._never
@@ -102,7 +162,7 @@ class MujocoSimulator(Simulator):
 
     def _copy_fields(self, copies: np.ndarray | slice) -> None:
         for field, values in self.data.items():
-            values[copies] = self.batch.bind(field)[copies]
+            values[copies] = self._outputs[field][copies]
 
     def _measure_contact_forces(self) -> None:
         # Gymnasium computes these after the step, from the integrator's last stage; the batch has no call for that.
@@ -115,15 +175,24 @@ class MujocoSimulator(Simulator):
         return np.array(self.task.observe(self), np.float64)
 
     def restore(self, observations: np.ndarray) -> bool:
-        names = self.layout.observation_names
-        state_names = self.position_names[self.task.hidden_positions :] + self.velocity_names
-        if not set(state_names) <= set(names):
+        columns = dict(zip(self.layout.observation_names, observations.T, strict=True))
+        for joint in (name.removesuffix("_cos") for name in self.layout.observation_names if name.endswith("_cos")):
+            if f"{joint}_sin" in columns:
+                columns.setdefault(f"{joint}_pos", np.arctan2(columns[f"{joint}_sin"], columns[f"{joint}_cos"]))
+        hidden = self.task.hidden_positions
+        parts = [
+            (self.qpos[:, hidden:], self.position_names[hidden:]),
+            (self.qvel, self.velocity_names),
+            (self.goal, self.task.goal_names),
+        ]
+        has_memory = self.model.na or self.model.nhistory  # activations and delayed controls are not observed
+        if has_memory or any(name not in columns for _, names in parts for name in names):
             return False
-        self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE.value)
-        state = observations[:, [names.index(name) for name in state_names]]
-        self.qpos[:, self.task.hidden_positions :], self.qvel[:] = np.split(state, [-self.model.nv], axis=1)
-        self.batch.forward()
-        self._copy_fields(slice(None))
+        self._clear(np.arange(self.count))
+        for values, names in parts:
+            for index, name in enumerate(names):
+                values[:, index] = columns[name]
+        self._refresh(np.arange(self.count))
         return True
 
     def render(self, width: int, height: int) -> np.ndarray:
@@ -133,7 +202,16 @@ class MujocoSimulator(Simulator):
         data = self.batch.get_data(0)
         mujoco.mj_forward(self.model, data)
         self._renderer.update_scene(data, camera=0 if self.model.ncam else -1)
+        self._mark_goal(self._renderer.scene)
         return self._renderer.render()
+
+    def _mark_goal(self, scene: mujoco.MjvScene) -> None:
+        goal = dict(zip(self.task.goal_names, self.goal[0], strict=True))
+        if {"goal_x", "goal_y"} <= goal.keys() and scene.ngeom < scene.maxgeom:
+            place = np.array([goal["goal_x"], goal["goal_y"], goal.get("goal_z", 0.0)])
+            size, sphere = np.full(3, 0.025 * self.model.stat.extent), mujoco.mjtGeom.mjGEOM_SPHERE
+            mujoco.mjv_initGeom(scene.geoms[scene.ngeom], sphere, size, place, np.eye(3).ravel(), _GOAL_COLOUR)
+            scene.ngeom += 1
 
     def close(self) -> None:
         if self._renderer is not None:

@@ -13,7 +13,15 @@ def _parts(space: spaces.Space) -> list[tuple[Any, spaces.Space]]:
         return list(space.spaces.items())
     if isinstance(space, spaces.Tuple):
         return list(enumerate(space.spaces))
-    raise EairlError(f"{type(space).__name__} observations are not supported. Use Box, Discrete, Dict or Tuple.")
+    raise EairlError(
+        f"{type(space).__name__} observations are not supported. Use Box, Discrete, MultiDiscrete, Dict or Tuple."
+    )
+
+
+def _choices(space: spaces.MultiDiscrete) -> spaces.Tuple:
+    return spaces.Tuple(
+        spaces.Discrete(n, start=start) for n, start in zip(space.nvec.flat, space.start.flat, strict=True)
+    )
 
 
 def flatten_rows(space: spaces.Space, rows: Any) -> np.ndarray:
@@ -22,6 +30,9 @@ def flatten_rows(space: spaces.Space, rows: Any) -> np.ndarray:
         return np.asarray(rows).reshape(len(rows), spaces.flatdim(space))
     if isinstance(space, spaces.Discrete):
         return (np.asarray(rows).reshape(-1, 1) - space.start == np.arange(space.n)).astype(np.float32)
+    if isinstance(space, spaces.MultiDiscrete):
+        columns = np.asarray(rows).reshape(len(rows), space.nvec.size).T
+        return flatten_rows(_choices(space), columns)
     return np.concatenate([flatten_rows(part, rows[key]) for key, part in _parts(space)], axis=1)
 
 
@@ -31,6 +42,9 @@ def unflatten_rows(space: spaces.Space, rows: np.ndarray) -> Any:
         return rows.reshape(len(rows), *space.shape).astype(space.dtype, copy=False)
     if isinstance(space, spaces.Discrete):
         return rows.argmax(axis=1) + space.start
+    if isinstance(space, spaces.MultiDiscrete):
+        columns = unflatten_rows(_choices(space), rows)
+        return np.column_stack(columns).reshape(len(rows), *space.shape).astype(space.dtype)
     parts = _parts(space)
     columns = np.split(rows, np.cumsum([spaces.flatdim(part) for _, part in parts])[:-1], axis=1)
     values = {key: unflatten_rows(part, block) for (key, part), block in zip(parts, columns, strict=True)}
@@ -39,6 +53,6 @@ def unflatten_rows(space: spaces.Space, rows: np.ndarray) -> Any:
 
 def column_names(space: spaces.Space, name: str = "") -> list[str]:
     """`obs_0`, `obs_1`, ... or, in a Dict, `key_0`, `key_1`, ..."""
-    if isinstance(space, spaces.Box | spaces.MultiBinary | spaces.Discrete):
+    if isinstance(space, spaces.Box | spaces.MultiBinary | spaces.Discrete | spaces.MultiDiscrete):
         return [f"{name or 'obs'}_{column}" for column in range(spaces.flatdim(space))]
     return [column for key, part in _parts(space) for column in column_names(part, f"{name}_{key}".lstrip("_"))]

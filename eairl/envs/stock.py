@@ -73,7 +73,7 @@ class StockAnt(MujocoTask):
     hidden_positions = 2
     normal_velocity_noise = True
     fields = ("xpos",)
-    sees_contact_forces = True
+    sees_contact_forces = lags_like_gymnasium = True
 
     def tracked(self, sim: MujocoSimulator) -> np.ndarray:
         return sim.data["xpos"][:, 1, :2]

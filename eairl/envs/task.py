@@ -52,6 +52,11 @@ class Task(ABC):
     world: World = World()
     evaluation_episodes: int = 20
 
+    @property
+    def has_reward(self) -> bool:
+        """Without one, the simulator pays NaN."""
+        return True
+
     @abstractmethod
     def simulator(self, count: int, threads: int, world: World) -> Simulator:
         """Copies of the task, with `world` applied on top of the task's own."""

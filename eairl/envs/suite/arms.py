@@ -37,7 +37,7 @@ class Reach(MujocoTask):
         return radius * np.array([np.cos(angle), np.sin(angle)])
 
     def offset(self, sim: MujocoSimulator) -> np.ndarray:
-        return sim.data["xpos"][:, -1, :2] - sim.goal
+        return sim.body("fingertip")[:, :2] - sim.goal
 
     def observe(self, sim: MujocoSimulator) -> np.ndarray:
         return np.concatenate([np.cos(sim.qpos), np.sin(sim.qpos), sim.goal, sim.qvel, self.offset(sim)], axis=1)
@@ -55,7 +55,7 @@ class Arm(MujocoTask):
 
     xml = Path(__file__).with_name("arm.xml")
     frame_skip, horizon, evaluation_episodes = 4, 50, 100
-    fields, goal_names = ("site_xpos",), ("goal_x", "goal_y", "goal_z")
+    observed_sites, goal_names = ("hand",), ("goal_x", "goal_y", "goal_z")
 
     def start(self, model: mujoco.MjModel, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return rng.uniform(-0.2, 0.2, 3) + np.array([0, -0.8, 1.6]), np.zeros(3)
@@ -63,11 +63,5 @@ class Arm(MujocoTask):
     def draw_goal(self, rng: np.random.Generator) -> np.ndarray:
         return rng.uniform([0.25, -0.2, 0.15], [0.5, 0.2, 0.45])
 
-    def observe(self, sim: MujocoSimulator) -> np.ndarray:
-        return np.concatenate([sim.qpos, sim.qvel, sim.data["site_xpos"][:, 0], sim.goal], axis=1)
-
-    def observation_names(self, sim: MujocoSimulator) -> list[str]:
-        return [*sim.position_names, *sim.velocity_names, "hand_x", "hand_y", "hand_z", *self.goal_names]
-
     def reward(self, sim: MujocoSimulator, actions: np.ndarray) -> np.ndarray:
-        return -norm(sim.data["site_xpos"][:, 0] - sim.goal, axis=1)
+        return -norm(sim.site("hand") - sim.goal, axis=1)

@@ -10,7 +10,13 @@ from eairl.envs import Layout
 from eairl.envs.spaces import column_names, flatten_rows, unflatten_rows
 
 SEEN = spaces.Box(-1, 1, (2,))
-LEAVES = [SEEN, spaces.Box(0, 9, (2, 3), np.uint8), spaces.Discrete(3, start=-1), spaces.MultiBinary(2)]
+LEAVES = [
+    SEEN,
+    spaces.Box(0, 9, (2, 3), np.uint8),
+    spaces.Discrete(3, start=-1),
+    spaces.MultiBinary(2),
+    spaces.MultiDiscrete([[2, 3]], start=[[1, 0]]),
+]
 SPACES = st.recursive(
     st.sampled_from(LEAVES),
     lambda parts: (
@@ -57,3 +63,9 @@ def test_choices_are_one_hot_from_the_spaces_start():
 def test_spaces_that_do_not_fit_are_named(observed, acted, message):
     with pytest.raises(EairlError, match=message):
         Layout.of(observed, acted).require_fit(Layout.of(SEEN, SEEN), "this policy", "There-v0")
+
+
+def test_a_thousand_columns_can_be_learned_from_and_an_image_cannot():
+    Layout.of(spaces.Box(0, 1, (1000,)), SEEN).require_learnable("Wide-v0")
+    with pytest.raises(EairlError, match=r"Camera-v0 has 12,288 observation columns.*at most 4,096"):
+        Layout.of(spaces.Box(0, 1, (64, 64, 3)), SEEN).require_learnable("Camera-v0")

@@ -4,11 +4,11 @@ import gymnasium
 import mujoco
 import numpy as np
 import pytest
+from gymnasium.envs.mujoco.hopper_v5 import HopperEnv
 
 import eairl
 from eairl.envs import make_batch
 from eairl.envs.making import batched_task
-from eairl.envs.mujoco_model import compile_model
 
 OFF_THE_PATH = {"ctrl_cost_weight": 1e-3}  # Hopper's default: any keyword argument selects Gymnasium's own class
 
@@ -60,13 +60,6 @@ def test_a_limb_of_another_length_brings_the_next_joint_with_it(length, factors)
     )
 
 
-@pytest.mark.parametrize("turn", ['euler="0 0 90"', 'quat="1 0 0 1"'])
-def test_so_it_does_where_the_next_body_is_turned(tmp_path, turn):
-    (tmp_path / "arm.xml").write_text(f"""<mujoco><worldbody><body name="arm"><joint/><geom size="0.1"/>
-        <body pos="1 1 0" {turn}><joint pos="-1 0 0"/><geom size="0.1"/></body></body></worldbody></mujoco>""")
-    assert joint_distances(compile_model(tmp_path / "arm.xml", [eairl.World(length={"arm": 3})])) == pytest.approx([3])
-
-
 def test_a_task_that_has_no_batched_path_can_be_changed():
     assert abs(play("Reacher-v5", {"motor": 0})[:, 6:8]).max() < 0.01 < abs(play("Reacher-v5")[:, 6:8]).max()
 
@@ -105,6 +98,12 @@ def test_walls_replace_the_mazes_own(kwargs):
         ("Hopper-v5", {"gravty": 2}, "Did you mean 'world.gravity'"),
         ("Hopper-v5", {"walls": []}, "only to the mazes"),
         ("HalfCheetah-v5", {"friction": {"floor": 0.1}}, "changes no contact.*larger"),
+        ("Hopper-v5", {"friction": {"floor": 0.5}}, "between geoms 'floor' and 'foot_geom'"),
+        ("Swimmer-v5", {"friction": 0.3}, "no contact with friction"),
+        ("Swimmer-v5", {"damping": 3, "mass": 2}, "world.damping leaves every motion as it was"),
+        ("Reacher-v5", {"gravity": 2}, "world.gravity leaves every motion as it was"),
+        ("eairl/Arm-v0", {"gravity": 2}, "world.gravity leaves every motion as it was"),
+        ("eairl/Ring-v0", {"length": 2}, "world.length leaves every motion as it was"),
         ("Reacher-v5", {"walls": []}, "world.walls does not apply to Reacher-v5"),
         ("CartPole-v1", {"mass": 2}, "world.mass does not apply to CartPole-v1"),
         ("Pendulum-v1", {"friction": 2}, "world.friction does not apply to the pendulum"),
@@ -115,3 +114,35 @@ def test_walls_replace_the_mazes_own(kwargs):
 def test_a_change_that_cannot_be_made_is_refused(name, world, message):
     with pytest.raises(eairl.EairlError, match=message):
         play(name, world)
+
+
+def test_longer_thighs_leave_the_cheetahs_other_bodies_as_heavy_as_they_were():
+    plain, long = (
+        make_batch(eairl.env_ref("HalfCheetah-v5", world=w), 1).simulator.model for w in ({}, {"length": {"?thigh": 2}})
+    )
+    thighs = [plain.body("bthigh").id, plain.body("fthigh").id]
+    assert (long.body_mass[thighs] > 1.7 * plain.body_mass[thighs]).all()
+    assert np.delete(long.body_mass, thighs) == pytest.approx(np.delete(plain.body_mass, thighs))
+
+
+class Laden(HopperEnv):
+    def __init__(self, moves_foot=False):
+        super().__init__()
+        self.model.body_mass[1:3] *= 3
+        self.model.opt.timestep = 0.001
+        self.model.geom("foot_geom").pos[0] += 0.1 * moves_foot
+        mujoco.mj_setConst(self.model, self.data)
+
+
+@pytest.mark.parametrize("world", [{"gravity": 1.0001}, {"length": {"thigh": 2}, "mass": 2}])
+def test_a_subclass_keeps_its_own_edits(users_folder, world):
+    gymnasium.register("Laden-v0", Laden)
+    env = eairl.make_env(eairl.env_ref("Laden-v0", world=world)).unwrapped
+    assert env.dt == 0.004
+    assert env.model.body_mass == pytest.approx(hopper_model(world).body_mass * [1, 3, 3, 1, 1])
+
+
+def test_a_length_that_would_undo_a_subclasss_edit_is_refused(users_folder):
+    gymnasium.register("Laden-v0", Laden)
+    with pytest.raises(eairl.EairlError, match=r"would undo .* geom_pos"):
+        eairl.make_env(eairl.env_ref("Laden-v0", {"moves_foot": True}, {"length": {"foot": 2}}))

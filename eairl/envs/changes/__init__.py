@@ -1,0 +1,1 @@
+"""What each `World` setting does to a MuJoCo model."""
