@@ -11,7 +11,6 @@ from gymnasium import spaces
 from eairl.envs.spaces import column_names
 from eairl.errors import EairlError
 
-_JOINT_PARTS = ("pos", "vel", "cos", "sin", "qw", "qx", "qy", "qz", "wx", "wy", "wz")
 MOST_COLUMNS = 4096
 
 
@@ -29,7 +28,6 @@ class Layout:
     action_high: tuple[float, ...] = ()
     first_choice: int | None = None  # None unless actions are discrete
     action_centre: tuple[float, ...] = ()  # what a unit action of 0 means, where not the middle of the bounds
-    other_driven_joints: tuple[str, ...] = ()  # those that no action column JOINT_motor names
 
     @classmethod
     def of(
@@ -70,13 +68,6 @@ class Layout:
     @property
     def action_size(self) -> int:
         return len(self.action_names)
-
-    @property
-    def driven_columns(self) -> tuple[str, ...]:
-        """The observation columns that hold the position or velocity of a joint which an actuator moves."""
-        motors = (name.removesuffix("_motor") for name in self.action_names if name.endswith("_motor"))
-        columns = {f"{joint}_{part}" for joint in (*motors, *self.other_driven_joints) for part in _JOINT_PARTS}
-        return tuple(name for name in self.observation_names if name in columns)
 
     def with_units_of(self, source: "Layout") -> "Layout":
         """This layout for a model made in `source`: within the same bounds, its unit actions keep their meaning."""

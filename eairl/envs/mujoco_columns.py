@@ -5,7 +5,7 @@ from collections import Counter
 import mujoco
 import numpy as np
 
-from eairl.envs.changes.parts import actuator_name, joints_moved, target_joint
+from eairl.envs.changes.parts import actuator_name, target_joint
 
 _QUATERNION, _SPIN = ["_qw", "_qx", "_qy", "_qz"], ["_wx", "_wy", "_wz"]
 _SUFFIXES = {
@@ -39,12 +39,6 @@ def control_names(model: mujoco.MjModel) -> list[str]:
         names += [name] if inputs == 1 else [f"{name}_{label}" for label in labels]
     counts = Counter(names)
     return [f"{name}_motor" if counts[name] == 1 else f"{name}_{index}_motor" for index, name in enumerate(names)]
-
-
-def driven_joints(model: mujoco.MjModel) -> list[str]:
-    """Those that an actuator moves. A thruster does not make its free body a joint to drive."""
-    driven = joints_moved(model).any(axis=0) & (model.jnt_type != mujoco.mjtJoint.mjJNT_FREE.value)
-    return [_joint_name(model, joint) for joint in np.flatnonzero(driven).tolist()]
 
 
 def control_limits(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:

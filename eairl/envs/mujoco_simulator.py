@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from eairl.envs.layout import Layout
-from eairl.envs.mujoco_columns import control_limits, control_names, driven_joints, holding_controls, state_names
+from eairl.envs.mujoco_columns import control_limits, control_names, holding_controls, state_names
 from eairl.envs.mujoco_fields import own_sensor_columns, request_fields, stage_for
 from eairl.envs.mujoco_model import changed_model
 from eairl.envs.mujoco_task import MujocoTask
@@ -79,7 +79,6 @@ class MujocoSimulator(Simulator):
         self.layout = replace(
             Layout.of(self.observation_space, self.action_space, names if len(names) == size else (), motors),
             action_centre=tuple(self._holding.tolist()) if self._key >= 0 else (),
-            other_driven_joints=tuple(joint for joint in driven_joints(model) if f"{joint}_motor" not in motors),
         )
 
     def site(self, name: str) -> np.ndarray:

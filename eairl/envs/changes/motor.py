@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from eairl.envs.changes.parts import actuator_aliases, factors_of, joints_moved, target_tendon
+from eairl.envs.changes.parts import actuator_aliases, factors_of, target_tendon
 from eairl.envs.world import World
 from eairl.errors import EairlError
 
@@ -34,7 +34,7 @@ def scale_motors(model: mujoco.MjModel, world: World) -> None:
         _scale_actuator(model, actuator, factors[actuator], names[actuator])
     tendons = np.array([target_tendon(model, actuator) for actuator in range(model.nactuator)])
     for limited, ranges, acts_on in (
-        (model.jnt_actfrclimited, model.jnt_actfrcrange, joints_moved(model)),
+        (model.jnt_actfrclimited, model.jnt_actfrcrange, _joints_moved(model)),
         (model.tendon_actfrclimited, model.tendon_actfrcrange, tendons[:, None] == np.arange(model.ntendon)),
     ):
         for part in np.flatnonzero(limited & acts_on.any(axis=0)):
@@ -43,6 +43,17 @@ def scale_motors(model: mujoco.MjModel, world: World) -> None:
                 listed = ", ".join(names[actuator] for actuator in sharing)
                 raise EairlError(f"The actuators {listed} share one actuatorfrcrange. Give them the same world.motor.")
             ranges[part] = np.sort(ranges[part] * factors[sharing[0]])
+
+
+def _joints_moved(model: mujoco.MjModel) -> np.ndarray:
+    """(actuators, joints): whether the one's force can reach the other, through any transmission."""
+    data, moved = mujoco.MjData(model), np.zeros((model.nactuator, model.njnt), bool)
+    mujoco.mj_fwdPosition(model, data)
+    for actuator, (first, count) in enumerate(zip(model.actuator_outadr, model.actuator_outnum, strict=True)):
+        for output in range(first, first + count):
+            dofs = data.moment_colind[data.moment_rowadr[output] :][: data.moment_rownnz[output]]
+            moved[actuator, model.dof_jntid[dofs]] = True
+    return moved
 
 
 def _scale_actuator(model: mujoco.MjModel, actuator: int, factor: float, name: str) -> None:

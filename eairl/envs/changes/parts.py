@@ -46,14 +46,3 @@ def actuator_aliases(model: mujoco.MjModel, actuator: int) -> list[str]:
 
 def actuator_name(model: mujoco.MjModel, actuator: int) -> str:
     return mujoco.mj_id2name(model, mujoco.mjtObj.mjOBJ_ACTUATOR, actuator) or ""
-
-
-def joints_moved(model: mujoco.MjModel) -> np.ndarray:
-    """(actuators, joints): whether the one's force can reach the other, through any transmission."""
-    data, moved = mujoco.MjData(model), np.zeros((model.nactuator, model.njnt), bool)
-    mujoco.mj_fwdPosition(model, data)
-    for actuator, (first, count) in enumerate(zip(model.actuator_outadr, model.actuator_outnum, strict=True)):
-        for output in range(first, first + count):
-            dofs = data.moment_colind[data.moment_rowadr[output] :][: data.moment_rownnz[output]]
-            moved[actuator, model.dof_jntid[dofs]] = True
-    return moved

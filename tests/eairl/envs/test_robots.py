@@ -46,9 +46,9 @@ def test_a_model_made_without_a_centre_keeps_its_units(robot):
         ('<pid joint="x"/><motor name="m" joint="x"/>', ["x_pos_motor", "x_vel_motor", "m_motor"]),
     ],
 )
-def test_each_control_has_its_own_name_and_the_driven_joint_is_known(robot, actuators, names):
+def test_each_control_has_its_own_name(robot, actuators, names):
     layout = robot(BALL, f"<actuator>{actuators}</actuator>").layout
-    assert (list(layout.action_names), layout.driven_columns) == (names, ("x_pos", "x_vel"))
+    assert list(layout.action_names) == names
 
 
 @pytest.mark.parametrize("option", ["", '<option><flag sleep="enable"/></option>'])

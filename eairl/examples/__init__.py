@@ -1,0 +1,1 @@
+"""Examples to start from. `python -m eairl.examples NAME` copies one into the working folder."""
