@@ -2,17 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench paper install
+.PHONY: run test test-install lint bench paper suite install
 
 # ARGS goes to the command: make run ARGS="-j 4"
 run: install
 	$(BIN)/eairl run $(ARGS)
 
 paper: install
-	cd studies/paper && ../../$(BIN)/eairl run $(ARGS)
+suite: .venv/.installed-suite
+paper suite:
+	cd studies/$@ && ../../$(BIN)/eairl run $(ARGS)
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 2 $(ARGS)
+
+test-install: .venv/.installed-test
+	$(BIN)/pytest -m install $(ARGS)
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -38,4 +43,8 @@ endif
 
 .venv/.installed-test: .venv/.installed
 	$(INSTALL) --editable '.[test]'
+	touch $@
+
+.venv/.installed-suite: .venv/.installed
+	$(INSTALL) --editable '.[suite]'
 	touch $@

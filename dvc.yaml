@@ -3,6 +3,7 @@
 # `plan` checks params.yaml and writes one small file a run, with its resolved settings and the hashes of the code and
 # files that it uses. A run depends on its own file, so an edit reruns just the runs that it changes.
 # In a command, DVC writes out ${item} as quoted options: no name can become shell syntax.
+# `persist` stops DVC from deleting a folder with all that is in it. Each stage clears only what eairl wrote there.
 
 vars:
   - plan/inputs/code.yaml
@@ -28,7 +29,8 @@ stages:
       - ${code.study}
       - ${code.runs}
     outs:
-      - plan/runs
+      - plan/runs:
+          persist: true
 
   expert:
     matrix:
@@ -38,7 +40,8 @@ stages:
     deps:
       - plan/runs/${item.task}/expert/seed${item.seed}.json
     outs:
-      - runs/${item.task}/expert/seed${item.seed}
+      - runs/${item.task}/expert/seed${item.seed}:
+          persist: true
 
   demos:
     matrix:
@@ -49,7 +52,8 @@ stages:
       - plan/runs/${item.task}/demos/${item.count}.json
       - runs/${item.task}/expert
     outs:
-      - runs/${item.task}/demos/${item.count}
+      - runs/${item.task}/demos/${item.count}:
+          persist: true
 
   train:
     matrix:
@@ -62,7 +66,8 @@ stages:
       - plan/runs/${item.task}/train/${item.method}/${item.count}-seed${item.seed}.json
       - runs/${item.task}/demos/${item.count}
     outs:
-      - runs/${item.task}/train/${item.method}/${item.count}-seed${item.seed}
+      - runs/${item.task}/train/${item.method}/${item.count}-seed${item.seed}:
+          persist: true
 
   reference:
     matrix:
@@ -72,7 +77,8 @@ stages:
     deps:
       - plan/runs/${item.target}/reference/seed${item.seed}.json
     outs:
-      - runs/${item.target}/reference/seed${item.seed}
+      - runs/${item.target}/reference/seed${item.seed}:
+          persist: true
 
   transfer:
     matrix:
@@ -86,7 +92,8 @@ stages:
       # A target is TASK/NAME, so the folder above it is its task's.
       - runs/${item.target}/../train/${item.method}/${item.count}-seed${item.seed}
     outs:
-      - runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}
+      - runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}:
+          persist: true
 
   results:
     cmd: eairl stage results
@@ -94,25 +101,32 @@ stages:
       - plan/runs
       - runs
       - ${code.study}
+      - ${code.runs}
     metrics:
       - results/metrics:
           cache: false
+          persist: true
     plots:
       - results/curves:
           x: steps
           y: return_mean
+          persist: true
 
   report:
     cmd: eairl report
     deps:
       - params.yaml
+      - plan/inputs
       - runs
       - ${code.library}
+      - ${code.commands}
       - ${code.study}
+      - ${code.runs}
       - ${code.report}
     outs:
       - report:
           cache: false
+          persist: true
 
 params:
   - params.yaml

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -35,7 +35,9 @@ def merge(*layers: Overrides) -> dict[str, Any]:
 
 
 def resolve(kind: type[S], *layers: Overrides | Settings | None) -> S:
-    """Validated settings from layers of overrides, later ones winning."""
+    """Validated settings from layers of overrides, later ones winning. Settings that are already resolved are kept."""
+    if layers and type(layers[-1]) is kind:
+        return cast(S, layers[-1])
     values = merge(*(layer.model_dump() if isinstance(layer, Settings) else layer for layer in layers if layer))
     try:
         return kind.model_validate(values)

@@ -5,13 +5,21 @@ import importlib
 import importlib.machinery
 import importlib.util
 import os
+import re
 import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from eairl.errors import EairlError, unknown
+
+_NOT_USERS = (
+    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib", "scripts")),
+    *(str(Path(__file__).parents[1] / package) + os.sep for package in ("eairl", "pipeline", "stages")),
+)
+_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 
 
 def import_user_module(name: str) -> ModuleType:
@@ -51,3 +59,9 @@ def import_user_function(name: str) -> Callable[..., Any]:
     if not callable(members.get(function_name)):
         raise unknown(f"function in {module_name}", function_name, (key for key in members if callable(members[key])))
     return members[function_name]
+
+
+def is_users_code(path: Path) -> bool:
+    """As opposed to Python's own, an installed package's or ours."""
+    name = str(path)
+    return path.is_absolute() and not name.startswith(_NOT_USERS) and not _INSTALLED.search(name)

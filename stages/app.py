@@ -2,7 +2,9 @@
 
 import importlib
 import sys
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -44,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = _explain(error)
         if message is None:
             raise
+        for line in _users_frames(error):
+            print(printable(line), file=sys.stderr)
         print("Error:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
         return BAD_INPUT
 
@@ -63,4 +67,16 @@ def _explain(error: Exception) -> str | None:
         return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. Mend that and run again."
     if isinstance(error, MemoryError):
         return "Out of memory. Use smaller settings or fewer episodes."
+    if _users_frames(error):
+        return f"Your code raised {type(error).__name__}: {error}"
     return None
+
+
+def _users_frames(error: BaseException) -> list[str]:
+    """The lines of the traceback that lie in the user's own code, for the error that all others came of."""
+    from eairl.user_modules import is_users_code
+
+    while error.__cause__:
+        error = error.__cause__
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_code(Path(frame.filename))]
+    return "".join(traceback.format_list(frames)).splitlines()

@@ -22,7 +22,8 @@ def stage(
     from pipeline.study import load_study
     from pipeline.study.executing import run_stage
     from pipeline.study.gathering import gather_results
-    from pipeline.study.plan import watch, write_plan
+    from pipeline.study.plan import write_plan
+    from pipeline.study.watching import watch
 
     if kind == "watch":
         watch(file)

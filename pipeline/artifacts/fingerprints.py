@@ -1,23 +1,38 @@
 """Hashes of whatever decides a result, so that nothing stale is served or resumed."""
 
-import ast
 import functools
 import hashlib
 import json
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import eairl
-from eairl.envs import EnvRef
-from eairl.user_modules import import_user_module
 
-_PACKAGES = Path(eairl.__file__).parent.parent
-_SOURCE = ("eairl", "pipeline/commands", "pipeline/artifacts", "pipeline/study/executing.py")
-_FOR_REPORTS = ("eairl/epic.py", "eairl/rendering.py")
-_FOR_IMITATION = ("eairl/irl", "eairl/demos")
-_UNUSED_BY = {"expert": _FOR_REPORTS + _FOR_IMITATION, "demos": (*_FOR_REPORTS, "eairl/irl")}
+PACKAGES = Path(eairl.__file__).parent.parent
+
+# A step depends on all of its source but what is named as unused here, so a new file counts until it is named.
+# tests/pipeline/test_source.py fails if a step calls into a file that it does not depend on.
+_FOR_RUNS = ("eairl", "pipeline/commands", "pipeline/artifacts", "pipeline/study/executing.py")
+_NEVER_IN_A_RUN = (
+    "eairl/epic.py",
+    "eairl/export",
+    "eairl/rendering.py",
+    "eairl/rewards/epic.py",
+    *(f"pipeline/commands/{name}.py" for name in ("exporting", "filming", "initialising", "running")),
+)
+_INGESTING = ("eairl/demos/outside", "eairl/demos/ingestion.py", "pipeline/commands/ingesting.py")
+_RECORDING = ("eairl/recording.py", "pipeline/commands/recording.py")
+_BUDGETS = "eairl/envs/budgets.py"  # a run's resolved settings hold all that it takes from them
+_LEARNING = ("eairl/irl", "eairl/rewards", "pipeline/commands/learning.py", _BUDGETS)
+_UNUSED_BY = {
+    "plan": (),
+    "expert": ("eairl/irl", "eairl/rewards", _BUDGETS, *_INGESTING, *_RECORDING),
+    "record": (*_LEARNING, *_INGESTING),
+    "ingest": (*_LEARNING, "eairl/rl"),
+    "train": (*_INGESTING, *_RECORDING),
+    "transfer": (_BUDGETS, *_INGESTING, *_RECORDING),
+}
 
 
 def hash_of(content: object) -> str:
@@ -27,10 +42,22 @@ def hash_of(content: object) -> str:
 def hash_path(path: Path) -> str:
     """The SHA-256 of a file, or of the names and contents of a folder's files, hidden ones aside."""
     if path.is_dir():
-        children = (child for child in sorted(path.iterdir()) if not child.name.startswith((".", "__pycache__")))
-        return hash_of({child.name: hash_path(child) for child in children})
+        return hash_of({child.name: hash_path(child) for child in _visible_in(path)})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(path: Path) -> Iterator[Path]:
+    """The files that `hash_path` reads."""
+    if path.is_dir():
+        for child in _visible_in(path):
+            yield from files_under(child)
+    elif path.exists():
+        yield path
+
+
+def _visible_in(folder: Path) -> list[Path]:
+    return sorted(child for child in folder.iterdir() if not child.name.startswith((".", "__pycache__")))
 
 
 @functools.cache
@@ -38,52 +65,18 @@ def library_versions() -> dict[str, str]:
     return {"eairl": eairl.__version__} | {name: version(name) for name in ("gymnasium", "mujoco", "numpy", "torch")}
 
 
-@functools.cache
-def code_hash(command: str) -> str:
-    """Of our source that `command` uses, and the versions beneath it."""
-    unused = [_PACKAGES / name for name in _UNUSED_BY.get(command, _FOR_REPORTS)]
-    roots = [_PACKAGES / name for name in _SOURCE]
-    used = [
-        path
-        for root in roots
-        for path in sorted([root, *root.rglob("*")])
-        if path.suffix in (".py", ".xml") and not any(map(path.is_relative_to, unused))
-    ]
-    return hash_of([library_versions(), [hash_path(path) for path in used]])
+def source_files(step: str) -> list[Path]:
+    """Our source that a command, the "plan" or the "report" depends on."""
+    if step == "report":
+        roots, unused = [*_FOR_RUNS, "pipeline/study", "pipeline/report"], []
+    else:
+        roots = [*_FOR_RUNS, *["pipeline/study"] * (step == "plan")]
+        unused = [*_NEVER_IN_A_RUN, *_UNUSED_BY[step]]
+    prefixes = tuple(f"{PACKAGES / name}/" for name in unused)
+    found = {path for root in roots for path in files_under(PACKAGES / root) if path.suffix in (".py", ".xml", ".css")}
+    return sorted(path for path in found if not f"{path}/".startswith(prefixes))
 
 
-def user_files(names: Iterable[object], env: EnvRef) -> list[Path]:
-    """The user's files behind `env` and any `module:name` among `names`.
-
-    They are the modules, their neighbours that they import, the MJCF files that those mention, and the files that
-    keyword arguments name.
-    """
-    modules = (name.rpartition(":")[0] for name in names if isinstance(name, str) and ":" in name)
-    waiting = [Path(module.__file__) for module in map(import_user_module, modules) if module.__file__]
-    waiting += [Path(value) for value in env.kwargs.values() if isinstance(value, str) and os.path.isfile(value)]
-    found: set[Path] = set()
-    while waiting:
-        path = waiting.pop().absolute()
-        if path not in found:
-            found.add(path)
-            if path.suffix == ".py" and not is_installed(path):
-                waiting += filter(os.path.isfile, _mentioned_in(path))
-    return sorted(found)
-
-
-def is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or path.is_relative_to(_PACKAGES / "eairl")
-
-
-def _mentioned_in(module: Path) -> Iterator[Path]:
-    for node in ast.walk(ast.parse(module.read_bytes())):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.endswith(".xml"):
-            yield from (module.parent / node.value, Path(node.value))
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
-            for alias in node.names:
-                path = module.parents[level - 1] if level else Path.cwd()
-                if level or (package or alias.name).partition(".")[0] != "eairl":
-                    for part in filter(None, f"{package}.{alias.name}".split(".")):
-                        path /= part
-                        yield from (path.with_suffix(".py"), path / "__init__.py")
+def code_hash(step: str) -> str:
+    """Of `source_files` as they are now, and the versions beneath them."""
+    return hash_of([library_versions(), [hash_path(path) for path in source_files(step)]])

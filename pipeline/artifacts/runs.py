@@ -54,6 +54,7 @@ class RunMetrics(_Json):
     env_steps: int
     length_mean: float
     random_return_mean: float | None = None  # of uniformly random actions, from the same starts
+    random_return_std: float | None = None
     demos_return_mean: float | None = None  # `train`: of the demonstrations
     unchanged_return_mean: float | None = None  # `transfer`: of the imitation policy moved over, where it fits
     discriminator_accuracy: float | None = None  # these three need no true reward, and are the curve's last

@@ -5,20 +5,23 @@ from typing import Any
 from eairl.demos.stored_env import unsafe_arguments
 from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError
-from eairl.settings import Overrides, merge
+from eairl.settings import Overrides, Settings, merge
+from pipeline.artifacts.loading import import_recorded
 
 
 def split_settings(
-    named: str | EnvRef | None, stored: EnvRef | None, settings: Overrides | None
-) -> tuple[EnvRef, dict[str, Any]]:
+    named: str | EnvRef | None, stored: EnvRef | None, settings: Overrides | Settings | None
+) -> tuple[EnvRef, Any]:
     """The environment with the `env.*` and `world.*` of `settings` applied, and the rest of `settings`.
 
     It is the one that the user `named`, or else the one `stored` in the command's input.
     """
-    rest = merge(settings or {})
+    rest = {} if isinstance(settings, Settings) else merge(settings or {})
     kwargs, world = rest.pop("env", {}), rest.pop("world", {})
     if not isinstance(kwargs, dict) or not isinstance(world, dict):
         raise EairlError("env and world need a key, as in env.g=5 or world.mass=2. To change the id, use --env.")
+    if isinstance(named, str) and (module := named.rpartition(":")[0]):
+        import_recorded(module)
     env = stored if named is None else env_ref(named)
     if env is None:
         raise EairlError("The input does not name its environment. Give it with --env.")
@@ -30,7 +33,7 @@ def split_settings(
             f"The input gives {env.id} {unsafe[0]}={env.kwargs[unsafe[0]]!r}, which a file may not choose.\n"
             f"If you trust it, give it yourself with --set env.{unsafe[0]}=VALUE."
         )
-    return env_ref(env, kwargs, world), rest
+    return env_ref(env, kwargs, world), settings if isinstance(settings, Settings) else rest
 
 
 def choose_env(named: str | EnvRef | None, stored: EnvRef | None, settings: Overrides | None) -> EnvRef:

@@ -1,9 +1,9 @@
 """`expert`, `train` and `transfer`: learn, resuming if need be, then evaluate and publish a run folder.
 
-`settings` take the keys of `--set`.
+`settings` take the keys of `--set`, or are already resolved.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +16,10 @@ from eairl.irl.methods import DEFAULT_METHOD
 from eairl.irl.settings import train_settings
 from eairl.job import Metrics, OnProgress, Progress, Result
 from eairl.rl.settings import rl_settings
-from eairl.settings import Overrides, merge
+from eairl.settings import Overrides, Settings, merge
 from eairl.threads import thread_count
-from pipeline.artifacts.fingerprints import code_hash, hash_of, hash_path, library_versions, user_files
+from pipeline.artifacts.fingerprints import code_hash, hash_of, hash_path, library_versions
+from pipeline.artifacts.loading import files_behind
 from pipeline.artifacts.publishing import publishing, work_folder
 from pipeline.artifacts.runs import POLICY, REWARD, Description, Run, RunMetrics, read_run, write_run
 from pipeline.commands.environments import split_settings
@@ -40,7 +41,7 @@ class Resuming:
 def expert(
     env: str | EnvRef,
     out: str | Path,
-    settings: Overrides | None = None,
+    settings: Overrides | Settings | None = None,
     *,
     seed: int = 0,
     threads: int | None = None,
@@ -51,7 +52,7 @@ def expert(
     ref, overrides = split_settings(env, None, settings)
     resolved = rl_settings(ref, overrides)
     description = Description(command="expert", env=ref, seed=seed, settings=resolved.model_dump())
-    job = _Job(description, env, [], threads, on_progress, resuming or Resuming())
+    job = _Job(description, [], threads, on_progress, resuming or Resuming())
     return job.publish(out, lambda **options: eairl.train_expert(ref, resolved, **options))
 
 
@@ -60,7 +61,7 @@ def train(
     out: str | Path,
     method: str = DEFAULT_METHOD,
     env: str | EnvRef | None = None,
-    settings: Overrides | None = None,
+    settings: Overrides | Settings | None = None,
     *,
     seed: int = 0,
     true_reward: bool = True,
@@ -71,7 +72,8 @@ def train(
     """Learn a reward and a policy from a Minari folder or our HDF5 file."""
     loaded = eairl.load_demos(demos)
     # module:EnvId alone stands for the stored environment, whose arguments would otherwise be lost unnoticed.
-    wants_stored = env is None or (isinstance(env, str) and ":" in env and "env" not in merge(settings or {}))
+    gives_kwargs = isinstance(settings, Mapping) and "env" in merge(settings)
+    wants_stored = env is None or (isinstance(env, str) and ":" in env and not gives_kwargs)
     if wants_stored and "withheld_env" in loaded.provenance:
         raise EairlError(loaded.provenance["withheld_env"])
     ref, overrides = split_settings(env, loaded.env, settings)
@@ -85,7 +87,7 @@ def train(
         true_reward=true_reward,
         inputs={"demos": hash_path(Path(demos))},
     )
-    return _Job(description, env, [demos], threads, on_progress, resuming or Resuming()).publish(
+    return _Job(description, [demos], threads, on_progress, resuming or Resuming()).publish(
         out,
         lambda **options: eairl.train(loaded, method, ref, resolved, **options),
         demos_return_mean=loaded.return_mean if true_reward else None,
@@ -96,7 +98,7 @@ def transfer(
     run: str | Path,
     out: str | Path,
     env: str | EnvRef | None = None,
-    settings: Overrides | None = None,
+    settings: Overrides | Settings | None = None,
     *,
     seed: int = 0,
     true_reward: bool = True,
@@ -120,7 +122,7 @@ def transfer(
         true_reward=true_reward and source.description.true_reward,
         inputs={name: hash_path(source.folder / name) for name in ([POLICY, REWARD] if reward else [POLICY])},
     )
-    job = _Job(description, env, [run], threads, on_progress, resuming or Resuming())
+    job = _Job(description, [run], threads, on_progress, resuming or Resuming())
     try:
         policy.layout.require_fit(layout, "this policy", ref.id)
         unchanged = job.true_return(policy)
@@ -140,7 +142,6 @@ def transfer(
 @dataclass(frozen=True)
 class _Job:
     description: Description
-    env_as_named: str | EnvRef | None
     inputs: Sequence[str | Path]
     threads: int | None
     on_progress: OnProgress | None
@@ -159,22 +160,24 @@ class _Job:
             curve = list(map(self._shown, result.curve))
             last = curve[-1] if curve else {}
             known |= {name: last.get(name) for name in _REWARD_FREE_METRICS}
+            random = measure(None, description.env, threads=threads) if description.true_reward else {}
             metrics = RunMetrics(
                 **measure(result.policy, description.env, description.true_reward, threads=threads),
                 **known,
                 env_steps=result.env_steps,
-                random_return_mean=self.true_return(None),
+                random_return_mean=random.get("return_mean"),
+                random_return_std=random.get("return_std"),
             )
             write_run(folder, description, metrics, curve, result.policy, result.reward)
         return read_run(out)
 
-    def true_return(self, policy: "Policy | None") -> float | None:
+    def true_return(self, policy: "Policy") -> float | None:
         if not self.description.true_reward:
             return None
         return measure(policy, self.description.env, threads=self.threads)["return_mean"]
 
     def _key(self) -> str:
-        own = [hash_path(path) for path in user_files([self.env_as_named], self.description.env)]
+        own = [hash_path(path) for path in files_behind(self.description.env)]
         code = code_hash(self.description.command)
         return hash_of([self.description.model_dump(mode="json"), code, own, self.resuming.depends_on])[:20]
 

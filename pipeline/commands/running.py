@@ -17,10 +17,11 @@ def run_study(
     # Here, so that other commands never import DVC.
     from pipeline.scheduler.scheduling import run_stages
     from pipeline.study.params import read_params
-    from pipeline.study.template import CODE, note_installed_version
+    from pipeline.study.stamps import CODE
+    from pipeline.study.template import refresh_template
 
     folder = Path(folder)
     if (folder / CODE).exists():
         read_params(folder)  # DVC would stumble on the same faults, and explain them less well
-        note_installed_version(folder)
+        refresh_template(folder)
     return run_stages(folder, jobs=jobs, threads=threads, ray_address=ray_address, on_update=on_update)

@@ -75,7 +75,7 @@ def _section(results: Results, comparison: Comparison, epic: EpicDistances | Non
     yield Heading(3, comparison.name)
     yield Paragraph(" ".join(_setting(comparison)))
     if comparison.random is not None and comparison.reference is not None and not comparison.scored:
-        yield Paragraph("The reference does no better than random actions, so there are no scores.", warning=True)
+        yield Paragraph("The reference is no better than random actions, so there are no scores.", warning=True)
     yield from _titled(_MEANINGS[plots.main_measure(comparison)[0]], tables.by_seed(results, comparison))
     if not (comparison.is_transfer and comparison.task.true_reward):
         yield from _titled("Metrics that need no true reward:", tables.without_true_reward(results, comparison))

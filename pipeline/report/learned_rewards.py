@@ -39,9 +39,10 @@ def epic_distances(task: Comparison) -> EpicDistances:
         return EpicDistances()
     if None in experts[:1]:
         return EpicDistances(note="EPIC distances need the expert, which is not there.")
-    policy = experts[0].policy() if experts and experts[0] else None
+    first = next(run for run in experts + runs if run)
+    policy = first.policy() if experts else None
     try:
-        coverage = measure_coverage(task.env, policy, (task.references + task.outcomes)[0].planned.settings.ppo.gamma)
+        coverage = measure_coverage(task.env, policy, first.description.settings["ppo"]["gamma"])
     except EpicUndefinedError as error:
         return EpicDistances(note=str(error))
     distances, note = {}, ""

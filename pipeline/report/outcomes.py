@@ -1,19 +1,19 @@
 """What became of each run that `params.yaml` names, and its score."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
 from eairl.envs import EnvRef
 from eairl.evaluation import score
 from eairl.irl.methods import find_method
-from pipeline.artifacts.fingerprints import hash_path
-from pipeline.artifacts.runs import POLICY, REWARD, Description, Run
+from pipeline.artifacts.runs import Run
 from pipeline.study import PlannedRun, PlannedTask, Study
 from pipeline.study.expanding import Kind
+from pipeline.study.freshness import Freshness
 from pipeline.study.params import Count
 
 
@@ -75,7 +75,12 @@ class Comparison:
 
     @property
     def scored(self) -> bool:
-        return self.random is not None and self.reference is not None and self.reference > self.random
+        """Only against a reference that beats random actions by more than luck: two standard errors of their mean."""
+        if self.random is None or self.reference is None:
+            return False
+        runs = (outcome.run.metrics for outcome in self.references + self.outcomes if outcome.run)
+        error = next((run.random_return_std / math.sqrt(run.episodes) for run in runs if run.random_return_std), 0.0)
+        return self.reference > self.random + 2 * error
 
     def score_of(self, return_mean: float | None) -> float | None:
         if return_mean is None or self.random is None or self.reference is None or not self.scored:
@@ -124,7 +129,17 @@ def known(measure: Measure, outcomes: Iterable[Outcome]) -> list[float]:
 def read_results(study: Study) -> Results:
     counts = study.params.demonstrations
     main_count: Count = "all" if "all" in counts else max(map(int, counts))
-    outcomes = _Reader(study).outcomes
+    freshness = Freshness(study)
+
+    def outcome(planned: PlannedRun) -> Outcome:
+        run = planned.read()
+        if run is None:
+            return Outcome(planned, "missing")
+        return Outcome(planned, "out of date") if freshness.is_stale(planned.folder) else Outcome(planned, "done", run)
+
+    def outcomes(kind: Kind, **fields: str) -> list[Outcome]:
+        return list(map(outcome, study.select(kind, **fields)))
+
     imitation = [
         Comparison(name, task, task.env, outcomes("expert", task=name), outcomes("train", task=name), main_count)
         for name, task in study.tasks.items()
@@ -141,44 +156,3 @@ def read_results(study: Study) -> Results:
         for name, target in study.targets.items()
     ]
     return Results(study, imitation, transfer)
-
-
-class _Reader:
-    """A folder counts only if it holds what `params.yaml` asks for now. Read the tasks' runs before the targets'."""
-
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self._out_of_date: set[Path] = set()
-        self._hash = cache(hash_path)
-
-    def outcomes(self, kind: Kind, **fields: str) -> list[Outcome]:
-        return [self._outcome(planned) for planned in self._study.select(kind, **fields)]
-
-    def _outcome(self, planned: PlannedRun) -> Outcome:
-        run = planned.read()
-        if run is None:
-            return Outcome(planned, "missing")
-        if self._as_planned(run.description, planned) and self._from_current_inputs(run.description, planned):
-            return Outcome(planned, "done", run)
-        self._out_of_date.add(planned.folder)
-        return Outcome(planned, "out of date")
-
-    def _as_planned(self, made: Description, planned: PlannedRun) -> bool:
-        return (
-            made.env.model_dump(mode="json") == planned.env.model_dump(mode="json")
-            and made.settings in ({}, planned.settings.model_dump(mode="json"))
-            and made.method == self._study.methods.get(planned.method or "")
-            and made.true_reward == self._study.tasks[planned.task].true_reward
-        )
-
-    def _from_current_inputs(self, made: Description, planned: PlannedRun) -> bool:
-        if planned.kind == "train":
-            sources = [expert.folder for expert in self._study.select("expert", task=planned.task)]
-            inputs = dict.fromkeys(made.inputs, self._study.folder("demos", **vars(planned)))
-        elif planned.kind == "transfer":
-            sources = [self._study.folder("train", **vars(planned))]
-            inputs = {name: sources[0] / name for name in (POLICY, REWARD) if name in made.inputs}
-        else:
-            return True
-        changed = (path.exists() and self._hash(path) != made.inputs[name] for name, path in inputs.items())
-        return self._out_of_date.isdisjoint(sources) and not any(changed)

@@ -167,7 +167,9 @@ def _reference(comparison: Comparison) -> Cell:
 
 def _own_ratio(comparison: Comparison, method: str) -> Cell:
     returns, reference = known(true_return, comparison.of(method)), comparison.reference
-    return Cell(fraction(fmean(returns) / reference)) if returns and reference and reference > 0 else NOT_APPLICABLE
+    if not (returns and comparison.scored and reference and reference > 0):
+        return NOT_APPLICABLE
+    return Cell(fraction(fmean(returns) / reference))
 
 
 def _published_ratio(published: Published, results: Results, method: str) -> Cell:

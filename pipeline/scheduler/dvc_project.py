@@ -17,10 +17,12 @@ from dvc.repo.reproduce import get_active_graph, plan_repro
 from dvc.rwlock import RWLOCK_FILE
 from dvc.stage import PipelineStage, Stage
 from dvc.stage.cache import RunCacheNotFoundError
+from dvc.stage.run import _make_cmd, get_executable
 
 from eairl.errors import EairlError
 from pipeline.scheduler.lockfile import Lockfile
 from pipeline.scheduler.process import StageCommand
+from pipeline.study.outputs import clear_if_ours
 
 
 class DvcProject:
@@ -58,7 +60,14 @@ class DvcProject:
             stage.run()
             stage.dump(update_pipeline=False)
             return None
-        stage.remove_outs()
+        lines = stage.cmd if isinstance(stage.cmd, list) else stage.cmd.splitlines()
+        for out in stage.outs:
+            if clear_if_ours(lines[0], Path(out.fs_path), out.persist):
+                out.persist = False  # it only keeps DVC's hands off, and would shut the stage out of the run cache
+            elif out.persist:
+                out.unprotect()
+            else:
+                out.remove()
         try:
             self._repo.stage_cache.restore(stage)
         except RunCacheNotFoundError:
@@ -66,12 +75,11 @@ class DvcProject:
         else:
             self.record(stage)
             return None
-        lines = stage.cmd if isinstance(stage.cmd, list) else stage.cmd.splitlines()
         log = self.logs / f"{quote(stage.addressing, safe='@')}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text("".join(f"$ {line}\n" for line in lines), encoding="utf-8")
         variables = {"DVC_ROOT": self._repo.root_dir, "DVC_STAGE": stage.addressing}
-        return StageCommand(lines, Path(stage.wdir), variables, log)
+        return StageCommand([_make_cmd(get_executable(), line) for line in lines], Path(stage.wdir), variables, log)
 
     def record(self, stage: Stage) -> None:
         self._unchanged.clear()

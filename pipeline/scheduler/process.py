@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Only the starter holds the other end of stdin. However it dies, `read` returns and the process group is killed.
-_TIED_TO_STDIN = 'exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) & exec /bin/sh -c "$1" 3<&-'
+_TIED_TO_STDIN = 'exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) & exec "$@" 3<&-'
 _POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class StageCommand:
-    lines: list[str]
+    lines: list[list[str]]  # each with the shell that reads it
     folder: Path
     variables: dict[str, str]
     log: Path
@@ -32,7 +32,7 @@ def execute(command: StageCommand, threads: int, stop: threading.Event) -> int:
     with command.log.open("ab") as log:
         for line in command.lines:
             with subprocess.Popen(
-                ["/bin/sh", "-c", _TIED_TO_STDIN, "stage", line],
+                ["/bin/sh", "-c", _TIED_TO_STDIN, "stage", *line],
                 cwd=command.folder,
                 env=variables,
                 stdin=subprocess.PIPE,

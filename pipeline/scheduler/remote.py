@@ -15,7 +15,8 @@ version, digest = importlib.metadata.version("eairl"), hashlib.sha256()
 for package in ("eairl", "pipeline", "stages"):
     for file in sorted(pathlib.Path(importlib.util.find_spec(package).origin).parent.rglob("*.py")):
         digest.update(file.read_bytes())
-print(f"eairl {version} (source {digest.hexdigest()[:8]})")
+libraries = (f"{name} {importlib.metadata.version(name)}" for name in ("gymnasium", "mujoco", "numpy", "torch"))
+print(f"eairl {version} (source {digest.hexdigest()[:8]}, {', '.join(libraries)})")
 """
 
 

@@ -1,20 +1,29 @@
 """Carrying out one stage of the plan."""
 
 import json
+import shutil
+import time
 from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from eairl.demos.data import Demos
-from eairl.envs import EnvRef
 from eairl.errors import EairlError
-from eairl.job import OnProgress
+from eairl.irl.settings import TrainSettings
+from eairl.job import OnProgress, Progress
+from eairl.rl.settings import RLSettings
 from eairl.user_modules import import_user_module
 from pipeline import commands
-from pipeline.artifacts.fingerprints import hash_of
-from pipeline.artifacts.publishing import publishing
-from pipeline.artifacts.runs import Run
+from pipeline.artifacts.fingerprints import code_hash, hash_of, hash_path
+from pipeline.artifacts.loading import Loads, recording_loads
+from pipeline.artifacts.publishing import clear_output, move_output, publishing, work_folder
+from pipeline.artifacts.runs import Run, read_run
 from pipeline.study.expanding import RUNS
-from pipeline.study.plan import PLAN, plan_file
+from pipeline.study.plan import PLAN, StagePlan, plan_file
+from pipeline.study.watching import SteadyFiles
+
+_SECONDS_BETWEEN_CHECKS = 10.0  # under the time between checkpoints
 
 
 def run_stage(
@@ -27,19 +36,66 @@ def run_stage(
     path = plan_file(kind, **names)
     if not (PLAN / path).is_file():
         raise EairlError(f"The plan has no {path.with_suffix('')}. Run `dvc repro`, which makes the plan first.")
-    plan, out = json.loads((PLAN / path).read_bytes()), RUNS / path.with_suffix("")
-    if plan["command"] is None:
+    content, out = json.loads((PLAN / path).read_bytes()), RUNS / path.with_suffix("")
+    if content["command"] is None:
+        clear_output(out)
         with publishing(out, "placeholder") as folder:
             (folder / "unused.txt").write_text("params.yaml leaves this run out, but DVC needs an output.\n")
         return None
-    if plan["module"]:
-        import_user_module(plan["module"])
-    arguments = {**plan["arguments"], "out": out, "env": EnvRef.model_validate(plan["env"])}
-    if plan["command"] == "ingest":
-        return commands.ingest(**arguments)
-    if plan["command"] == "record":
+    plan = StagePlan.model_validate(content)
+    unchecked = work_folder(out) / "unchecked"  # nothing reaches `out` until its inputs are known to have held still
+    with recording_loads() if plan.may_load_more() else nullcontext() as loads:
+        guard = _Guard(plan, loads, work_folder(out), on_progress)
+        clear_output(out)
+        inputs = plan.files | {name: hash_path(Path(name)) for name in plan.earlier_outputs()}
+        made = _carry_out(plan, unchecked, threads, guard.on_progress)
+        guard.check()
+    move_output(unchecked, out, origin={"request": plan.fingerprint(), "inputs": inputs})
+    return read_run(out) if isinstance(made, Run) else made
+
+
+def _carry_out(plan: StagePlan, out: Path, threads: int | None, on_progress: OnProgress) -> Run | Demos:
+    if plan.module:
+        import_user_module(plan.module)
+    arguments = {**plan.arguments, "out": out, "env": plan.env}
+    if plan.command == "ingest":
+        return commands.ingest(arguments.pop("source"), **arguments)
+    if plan.command == "record":
         return commands.record(**arguments, threads=threads)
-    # Until DVC has noted the output, a kill would make it delete that and ask again.
-    resuming = commands.Resuming(depends_on=hash_of(plan["files"]), keep=True)
-    learn: Callable[..., Run] = getattr(commands, plan["command"])
+    arguments["settings"] = (TrainSettings if plan.command == "train" else RLSettings)(**arguments["settings"])
+    # Until DVC has noted the output, a kill would make it ask again.
+    resuming = commands.Resuming(depends_on=hash_of([plan.files, plan.packages]), keep=True)
+    learn: Callable[..., Run] = getattr(commands, plan.command)
     return learn(**arguments, threads=threads, on_progress=on_progress, resuming=resuming)
+
+
+class _Guard:
+    """Fails a stage whose code or files are not those that its plan names, since DVC would vouch for the result."""
+
+    def __init__(self, plan: StagePlan, loads: Loads | None, work: Path, on_progress: OnProgress | None) -> None:
+        self._plan, self._loads, self._work, self._on_progress = plan, loads, work, on_progress
+        self._require_planned_code()
+        self._files = SteadyFiles(plan.files)
+        self._next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+
+    def on_progress(self, progress: Progress) -> None:
+        if time.monotonic() >= self._next_check:
+            self.check()
+            self._next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+        if self._on_progress:
+            self._on_progress(progress)
+
+    def check(self) -> None:
+        try:
+            self._require_planned_code()
+            self._files.require_untouched()
+            if self._loads:
+                ours = Path(RUNS).resolve()
+                self._files.require_all_of(path for path in self._loads.files() if not path.is_relative_to(ours))
+        except EairlError:
+            shutil.rmtree(self._work, ignore_errors=True)  # its checkpoint is no more to be trusted than its result
+            raise
+
+    def _require_planned_code(self) -> None:
+        if code_hash(self._plan.command) != self._plan.code:
+            raise EairlError("eairl or a library has changed since the study was planned. Run `eairl run`.")

@@ -176,6 +176,8 @@ def _check_task(task: PlannedTask, params: Params) -> None:
     own = task.params
     if own.demos is not None and own.model_fields_set & {"expert", "expert_seeds", "episodes"}:
         raise EairlError("It has `demos`, so there is no expert. Leave out `expert`, `expert_seeds` and `episodes`.")
+    if isinstance(own.expert, str) and ":" not in own.expert:
+        raise EairlError("Its `expert` is neither settings nor module:function. A file goes under `demos`.")
     if own.demos is None and (own.keys or own.episode_length):
         raise EairlError("`keys` and `episode_length` describe a file. Name it with `demos`.")
     if task.trains_experts and not own.true_reward:

@@ -12,7 +12,7 @@ from eairl.files import parse_yaml
 from eairl.settings import Settings
 
 PARAMS = "params.yaml"
-_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"  # names become folders and DVC stages
+NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"  # names become folders and DVC stages
 
 _IF_EMPTY = {"targets": ", as {} if there are none", "files": ", as [] if there are none"}
 
@@ -51,8 +51,8 @@ def _given(value: Any) -> Any:
 
 
 _NOT_BLANK = BeforeValidator(_given)
-Name = Annotated[str, _matching(_NAME, "a name has up to 64 letters, digits, _ and -")]
-TargetName = Annotated[str, _matching(f"{_NAME}/{_NAME}", "a target is named TASK/NAME, in letters, digits, _ and -")]
+Name = Annotated[str, _matching(NAME, "a name has up to 64 letters, digits, _ and -")]
+TargetName = Annotated[str, _matching(f"{NAME}/{NAME}", "a target is named TASK/NAME, in letters, digits, _ and -")]
 EnvName = Annotated[str, _matching(r"\S+", "an environment's id has no spaces")]
 FileName = Annotated[str, _matching(r"[^@]+", "DVC cannot watch a path with @ in it; rename it, or list its folder")]
 Values = Annotated[dict[str, Any], _blank_is(dict)]

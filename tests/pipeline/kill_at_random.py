@@ -16,7 +16,6 @@ import eairl.irl.training
 import eairl.rewards.transfer
 import eairl.rl.expert  # noqa: F401
 from pipeline import commands
-from pipeline.artifacts.fingerprints import code_hash
 
 ROUND, ROUNDS, KILLS = 128, 12, 20
 SETTINGS = {"steps": ROUND * ROUNDS, "ppo.envs": 8, "ppo.rollout": 16}
@@ -61,7 +60,6 @@ def files(folder):
 
 rng, kills, resumed = random.Random(0), 0, 0
 for name, job in JOBS.items():
-    code_hash(name)
     attempt(job, f"whole-{name}")
 for name, job in itertools.cycle(JOBS.items()):
     if kills == KILLS:

@@ -1,19 +1,22 @@
 """What params.yaml means, and which runs an edit to it makes stale."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from dvc.utils.hydra import apply_overrides
 
 from eairl import EairlError
 from eairl.files import parse_yaml
 from eairl.irl.methods import METHODS
 from eairl.settings import merge
-from pipeline.artifacts import fingerprints
 from pipeline.study import load_study
-from pipeline.study.plan import PLAN, watch, write_plan
+from pipeline.study.plan import PLAN, write_plan
+from pipeline.study.stamps import follows_installed_copy
+from pipeline.study.watching import watch
 
 ROOT = Path(__file__).parents[3]
 BASE = {
@@ -94,45 +97,11 @@ def test_a_file_takes_the_place_of_the_expert():
     assert differences(before, plan(edit)) == {"p/demos/all"}
 
 
-def test_a_users_module_and_what_it_uses_must_be_watched_and_count():
-    Path("planned_env.py").write_text("from planned_parts import legs\nMODEL = 'robot.xml'")
-    Path("planned_parts").mkdir()
-    for name in ("planned_parts/legs.py", "robot.xml", "table.csv"):
-        Path(name).write_text("")
-    edit = {"tasks.own": "planned_env:Pendulum-v1"}
-    with pytest.raises(EairlError, match=r"Add to `files`: planned_env.py, planned_parts/legs.py, robot.xml"):
-        plan(edit)
-    edit["files"] = ["planned_env.py", "planned_parts", "robot.xml", "table.csv"]
-    for name in ("planned_env.py", "planned_parts/legs.py", "robot.xml", "table.csv"):
-        before = plan(edit)
-        Path(name).write_text(Path(name).read_text() + "\n")
-        assert differences(before, plan(edit)) == {run for run in before if run.startswith("own/")}
-
-
-def test_a_run_depends_on_the_source_that_it_uses(tmp_path, monkeypatch):
-    for package in ("eairl", "pipeline"):
-        shutil.copytree(ROOT / package, package, ignore=shutil.ignore_patterns("__pycache__", "paper"))
-    monkeypatch.setattr(fingerprints, "_PACKAGES", tmp_path)
-
-    def stale_after_editing(*names):
-        plans = []
-        for edited in ((), names):
-            for name in edited:
-                Path(name).write_text(Path(name).read_text() + "\n")
-            fingerprints.code_hash.cache_clear()
-            plans.append(plan())
-        fingerprints.code_hash.cache_clear()
-        return {name.split("/")[-3 if "-seed" in name else -2] for name in differences(*plans)}
-
-    assert stale_after_editing("eairl/epic.py", "eairl/rendering.py", "pipeline/report/statistics.py") == set()
-    assert stale_after_editing("eairl/irl/eairl.py") == {"train", "transfer"}
-    assert stale_after_editing("eairl/rl/ppo.py") == {"expert", "demos", "train", "reference", "transfer"}
-
-
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
         ({"seed": [1]}, "Did you mean 'seeds'"),
+        ({"files": ["a@b.csv"]}, "cannot watch a path with @"),
         ({"seeds": 3}, "write a list"),
         ({"seeds": [1, 1]}, "twice"),
         ({"demonstrations": [0]}, "number of episodes"),
@@ -169,6 +138,45 @@ def test_broken_yaml_names_its_line():
         load_study()
 
 
+ALIASES = "a0: &a0 {x: 1}\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
+MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n}: &a{n} {{<<: [{f'*a{n - 1}, ' * 9}]}}\n" for n in range(1, 15))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (ALIASES, "more than 100,000 values"),
+        (MERGES, "more than 100,000 values"),
+        ("settings: &a {ppo: *a}", "line 1: an alias holds itself"),
+        ("[" * 2000, "nested more than"),
+        ("#" * 2**21, "longer than 1 MiB"),
+        ("tasks:\n  g: 9,81", "line 2: 9,81 is not a number"),
+        ("a: !!python/object/apply:os.getcwd []", "line 1: could not determine a constructor"),
+    ],
+    ids=["aliases", "merges", "recursive", "deep", "long", "comma", "python"],
+)
+def test_yaml_that_is_not_plain_data_of_a_sane_size_is_refused(text, words):
+    Path("params.yaml").write_text(text)
+    with pytest.raises(EairlError, match=f"^params.yaml: .*{words}"):
+        load_study()
+
+
+def test_an_ordinary_alias_and_a_quoted_comma_are_read():
+    assert parse_yaml("a: &a {g: '9,81'}\nb: {<<: *a, n: [9,81]}")["b"] == {"g": "9,81", "n": [9, 81]}
+
+
+def test_the_documented_override_reaches_a_target():
+    (override,) = re.findall(r"dvc exp run -S '(.*targets.*)'", (ROOT / "docs/first-study.md").read_text("utf-8"))
+    shutil.copyfile(ROOT / "params.yaml", "params.yaml")
+    apply_overrides("params.yaml", [override])
+    targets = load_study().targets
+    assert (targets["pendulum/heavy"].env.id, targets["pendulum/heavy"].env.world.mass) == (
+        "eairl/HeavyPendulum-v0",
+        1.5,
+    )
+    assert "maze/left" in targets
+
+
 def test_the_file_may_be_typed_loosely():
     tidy = plan({"settings.steps": 2000})
     loose = """seeds: [0]\nexpert_seeds:\n- 0\nreference_seeds: [0]\ndemonstrations: [all]\nmethods: [eairl, bc]
@@ -193,9 +201,16 @@ def test_the_default_study_has_every_method():
     }
 
 
-def test_the_paper_has_the_same_stages_and_its_own_seeds():
-    paper = ROOT / "studies/paper"
-    assert parse_yaml((paper / "dvc.yaml").read_text()) == parse_yaml((ROOT / "dvc.yaml").read_text())
-    study = load_study(paper)
+@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*/params.yaml")), ids=lambda path: path.parent.name)
+def test_a_published_study_is_data_with_the_same_stages(study):
+    folder = study.parent
+    assert (folder / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
+    assert follows_installed_copy(folder)
+    assert not [path for path in folder.rglob("*") if path.is_symlink()]
+    assert load_study(folder).runs
+
+
+def test_the_paper_has_every_method_and_its_own_seeds():
+    study = load_study(ROOT / "studies/paper")
     assert {run.seed for run in study.runs} == {101, 102, 103}
     assert set(study.methods.values()) == set(METHODS)

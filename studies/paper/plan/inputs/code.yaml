@@ -1,8 +1,7 @@
-# This study is a DVC project of its own, so that the root's `dvc status` and `dvc pull` leave it out.
-# It reaches the source through links, because .dvcignore does not apply outside a project.
+# The stages depend on the installed eairl, through these version stamps.
 code:
-  library: .source/eairl
-  commands: .source/commands
-  study: .source/study
-  runs: .source/runs.py
-  report: .source/report
+  commands: plan/installed/planning.json
+  library: remote://installed-eairl/version.py
+  report: plan/installed/stamp.json
+  runs: plan/installed/planning.json
+  study: plan/installed/planning.json
