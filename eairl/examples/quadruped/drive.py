@@ -1,4 +1,4 @@
-"""The robot's old controller, a hand-tuned trot. Run this file to write logs of it, as a real robot would."""
+"""The robot's old controller, a trot written by hand. Run this file to write logs of it, as a real robot would."""
 
 import csv
 from pathlib import Path
