@@ -128,7 +128,7 @@ def _would_pay(simulator: Simulator, actions: np.ndarray) -> np.ndarray:
     """The true rewards of `actions`, leaving the simulator as it was."""
     if isinstance(simulator, GymnasiumSimulator):
         typed = actions.astype(simulator.action_space.dtype)
-        return np.array([_fork(env).step(action)[1] for env, action in zip(simulator.envs.envs, typed, strict=True)])
+        return np.array([_fork(env).step(action)[1] for env, action in zip(simulator.envs, typed, strict=True)])
     before = [array.copy() for array in _state_arrays(simulator)]
     rewards = np.array(simulator.step(actions)[0])
     for array, values in zip(_state_arrays(simulator), before, strict=True):

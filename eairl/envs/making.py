@@ -34,10 +34,10 @@ def batched_task(env: EnvRef) -> Task | None:
 def make_batch(env: str | EnvRef, count: int, rng: np.random.Generator | None = None, threads: int = 1) -> BatchEnv:
     """`count` copies, not yet reset. `rng` draws the starts of episodes that are given no seed."""
     ref = env_ref(env)
-    task = batched_task(ref)
-    simulator = (
-        task.simulator(count, threads, ref.world) if task else GymnasiumSimulator(lambda: make_env(ref), ref.id, count)
-    )
+    if task := batched_task(ref):
+        simulator = task.simulator(count, threads, ref.world)
+    else:
+        simulator = GymnasiumSimulator(lambda: make_env(ref), ref, count, threads)
     return BatchEnv(simulator, ref.horizon(), rng or np.random.default_rng(0))
 
 

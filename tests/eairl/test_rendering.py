@@ -22,7 +22,7 @@ def test_a_gif_shows_the_motion_at_its_real_speed(tmp_path):
     assert total == 21 * 50
 
 
-def test_mujoco_is_drawn_without_a_display_and_beside_another_scene(tmp_path, monkeypatch):
+def test_mujoco_is_drawn_without_a_display_and_beside_another_scene(tmp_path, monkeypatch, opengl):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("MUJOCO_GL", raising=False)
     scenes = [scene("eairl/PointMazeLeft-v0"), scene("Reacher-v5", "arm")]
@@ -49,7 +49,7 @@ def test_only_our_own_video_is_replaced_and_with_the_same_bytes(tmp_path, name):
     assert out.read_bytes() == b"a holiday"
 
 
-def test_missing_opengl_names_the_package(tmp_path, monkeypatch):
+def test_missing_opengl_names_the_package(tmp_path, monkeypatch, opengl):
     maze = scene("eairl/PointMazeLeft-v0")
     monkeypatch.setenv("MUJOCO_GL", "osmesa")
     monkeypatch.delattr("mujoco.rendering.classic.gl_context.GLContext")
@@ -77,3 +77,10 @@ def test_each_scene_has_its_own_label(tmp_path):
     with Image.open(tmp_path / "two.gif") as gif:
         ink = np.asarray(gif.convert("L")) < 40  # only a label's outline is this dark
     assert ink[:, :96].any() and not ink[:, 96:].any()
+
+
+def test_a_goal_is_marked(tmp_path, opengl):
+    render(scene("eairl/Arm-v0"), tmp_path / "arm.gif", steps=1, size=128)
+    with Image.open(tmp_path / "arm.gif") as gif:
+        red, green, _ = np.asarray(gif.convert("RGB"), int).transpose(2, 0, 1)
+    assert (green - red).max() > 30  # nothing else has a colour

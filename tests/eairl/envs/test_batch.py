@@ -9,7 +9,6 @@ def test_a_time_limit_is_not_a_true_end_and_both_keep_the_true_successor():
     tags = batch.reset()[:, 0].copy()
     for _ in range(4):
         assert not batch.step(np.array([0, 0, 0])).ended.any()
-    batch.elapsed[2] = 0  # Gymnasium's own time limit counts as well
     step = batch.step(np.array([0, 1, 0]))
     assert step.terminated.tolist() == [False, True, False] and step.ended.all()
     np.testing.assert_array_equal(step.next_observations, np.column_stack([tags, [5, 5, 5]]))
