@@ -25,7 +25,7 @@ class Loads:
         self.read: set[str] = set()
         self.written: set[str] = set()
         self.model_parts: set[str] = set()
-        self._earlier_modules = set(sys.modules)
+        self._earlier_modules = module_files()
 
     def code(self) -> set[Path]:
         """The user's modules, and their MJCF files with all that those include or name."""
@@ -34,7 +34,8 @@ class Loads:
 
     def files(self) -> set[Path]:
         """`code`, and every other file of the user's that was read."""
-        return self.code() | self._users(self.read)
+        shown = map(str, self._earlier_modules.values())  # read again only to print a warning or a traceback
+        return self.code() | self._users(self.read.difference(shown))
 
     def packages(self) -> dict[str, str]:
         """A hash of the imported source of each installed package, but those that every run depends on by version."""

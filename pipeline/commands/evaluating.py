@@ -40,7 +40,7 @@ def measure(
 ) -> dict[str, Any]:
     """`eairl.evaluate` as JSON, with null returns where there is no true reward."""
     metrics = asdict(eairl.evaluate(policy, env, episodes, threads=threads))
-    known = true_reward and math.isfinite(metrics["return_mean"])
+    known = true_reward and metrics["return_mean"] is not None and math.isfinite(metrics["return_mean"])
     return metrics if known else metrics | {"return_mean": None, "return_std": None}
 
 

@@ -98,6 +98,10 @@ def _connected(address: str) -> Iterator[Any]:
         ray.cloudpickle.register_pickle_by_value(module)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except ray.exceptions.AuthenticationError as error:
+        raise EairlError(
+            f"Ray at {address} wants the head's token. Put it in ~/.ray/auth_token or RAY_AUTH_TOKEN."
+        ) from error
     except (ConnectionError, RuntimeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise EairlError(f"Cannot join Ray at {address}: {reason}\nRun this on a machine of the cluster.") from error

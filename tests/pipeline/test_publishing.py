@@ -4,7 +4,7 @@ import os
 import pytest
 
 from eairl import EairlError
-from pipeline.artifacts.publishing import publishing, work_folder
+from pipeline.artifacts.publishing import clear_output, publishing, work_folder
 
 
 def publish(out, text, kind="notes"):
@@ -64,3 +64,14 @@ def test_a_kill_between_the_two_renames_loses_nothing(out):
     with pytest.raises(KeyboardInterrupt), publishing(out, "notes"):
         raise KeyboardInterrupt
     assert (out / "content").read_text() == "first"
+
+
+def test_a_text_file_of_ours_is_kept_once_the_user_has_edited_it(tmp_path):
+    out = tmp_path / "out"
+    with publishing(out, "notes") as folder:
+        (folder / "reward.yaml").write_text("ours")
+    (out / "reward.yaml").write_text("theirs")
+    for replace in (lambda: publish(out, "new"), lambda: clear_output(out)):
+        with pytest.raises(EairlError, match=r"reward\.yaml, which has been edited"):
+            replace()
+    assert (out / "reward.yaml").read_text() == "theirs"

@@ -59,9 +59,12 @@ def test_an_edited_user_module_starts_afresh(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     Path("resumed_module.py").write_text("import resumed_helper")
-    Path("resumed_helper.py").write_text("")
+    Path("resumed_helper.py").write_text("open('table.txt').close()")
+    Path("table.txt").write_text("1")
     assert [first_step(stop, env="resumed_module:Pendulum-v1") for stop in (384, 512)] == [128, 384]
     Path("resumed_helper.py").write_text("MASS = 2")
+    assert first_step(512, env="resumed_module:Pendulum-v1") == 128
+    Path("table.txt").write_text("2")
     assert first_step(env="resumed_module:Pendulum-v1") == 128
 
 

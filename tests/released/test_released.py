@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from eairl import EairlError
 from pipeline import commands
+from pipeline.scheduler.dvc_project import open_project
+from pipeline.study.template import refresh_template
 from stages.app import main
 
 HERE = Path(__file__).parent
@@ -62,3 +65,40 @@ def test_a_reward_still_transfers(method):
 def test_the_study_gives_the_same_report():
     assert main(["report"]) == 0
     assert_holds(json.loads(Path("report/report.json").read_bytes()), RECORDED["report"])
+
+
+def test_its_report_notices_an_edit_to_params():
+    params = Path("params.yaml")
+    params.write_text(params.read_text().replace("  bc: {}", "  bc: {steps: 99}"))
+    assert main(["report"]) == 0
+    assert (
+        json.loads(Path("report/report.json").read_bytes())["missing"]["runs/swing/train/bc/2-seed0"] == "out of date"
+    )
+
+
+def test_its_stages_are_brought_up_to_date_unless_the_user_has_edited_them():
+    first = Path("dvc.yaml").read_text()
+    refresh_template(Path())
+    assert Path("dvc.yaml").read_bytes() == (HERE.parents[1] / "dvc.yaml").read_bytes()
+    Path("dvc.yaml").write_text(first + "# mine")
+    refresh_template(Path())
+    assert Path("dvc.yaml").read_text() == first + "# mine"
+
+
+@pytest.mark.parametrize(
+    "folder",
+    ["plan/runs", "runs/swing/expert/seed0", "runs/swing/demos/2", "results/metrics", "results/curves", "report"],
+)
+def test_run_clears_what_eairl_wrote_and_nothing_else(folder):
+    """Its dvc.yaml does not mark outputs `persist`, so DVC's way would be to delete the folder."""
+    note = Path(folder, "thesis.tex")
+    note.write_text("my only copy")
+    before = set(Path(folder).rglob("*"))
+    with open_project(Path.cwd()) as project:
+        (stage,) = (stage for stage in project.stages if folder in [out.def_path for out in stage.outs])
+        with pytest.raises(EairlError, match=r"holds thesis\.tex, which eairl did not write"):
+            project.prepare(stage)
+        assert set(Path(folder).rglob("*")) == before and note.read_text() == "my only copy"
+        note.unlink()
+        project.prepare(stage)
+        assert not Path(folder).exists()

@@ -126,3 +126,36 @@ def test_a_diverged_run_publishes_nothing(program, chain):
     assert done.code == 2
     assert "diverged" in done.err
     assert sorted(chain.iterdir()) == before
+
+
+ODD = """import gymnasium, numpy as np
+class Odd(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,))
+    def __init__(self, mode):
+        self.mode = mode
+    def reset(self, *, seed=None, options=None):
+        return np.zeros(1, "f"), {}
+    def step(self, action):
+        if self.mode == "raise":
+            raise RuntimeError("motor fault")
+        return (action, 0.0, False, {}) if self.mode == "old" else (action, np.zeros(2), False, False, {})
+gymnasium.register("Odd-v0", Odd, max_episode_steps=5)
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("odd:Odd-v0 --set env.mode=raise", ['odd.py", line 10, in step', "motor fault"]),
+        ("odd:Odd-v0 --set env.mode=old", ["truncated"]),
+        ("odd:Odd-v0 --set env.mode=array", ["reward"]),
+        ("broken:Odd-v0", ['broken.py", line 1', "ZeroDivisionError"]),
+        ("Pendulum-v1 --set env.g=9,81", ["9,81 is not a number", "9.81"]),
+    ],
+)
+def test_a_fault_in_the_users_environment_is_shown_without_our_frames(users_folder, program, arguments, words):
+    (users_folder / "odd.py").write_text(ODD)
+    (users_folder / "broken.py").write_text("1 / 0")
+    done = program(f"expert {arguments} --out new")
+    assert done.code == 2 and all(word in done.err for word in words), done.err
+    assert done.err.count('File "') == (".py" in words[0])

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -93,3 +94,12 @@ def test_a_transfer_from_weights_that_were_since_replaced_is_out_of_date(finishe
     first, second = (run.folder / "policy.safetensors" for run in study.select("train", method="gail"))
     shutil.copy(second, first)
     assert statuses(study) == {"swing/heavy/transfer/gail/all-seed1": "out of date"}
+
+
+@pytest.mark.parametrize(("reference", "scored"), [(-1100, False), (-960, False), (-950, True)])
+def test_a_reference_must_beat_random_actions_by_more_than_luck(finished, reference, scored):
+    study = finished(lambda run: reference if run.kind == "expert" else -500)
+    metrics = study.select("expert")[0].folder / "metrics.json"
+    metrics.write_text(json.dumps(json.loads(metrics.read_bytes()) | {"random_return_std": 100}))  # ±22.4 over 20
+    task = read_results(study).imitation[0]
+    assert (task.score(task.outcomes[0]) is not None) == scored

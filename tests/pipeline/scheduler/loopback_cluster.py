@@ -28,7 +28,8 @@ def main():
         "object_store_memory": 80 * 2**20,
     }
     notice_deaths_quickly = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
-    cluster = Cluster(enable_token_auth=False)
+    assert os.environ["RAY_AUTH_TOKEN"]  # or Ray would write one into the home folder
+    cluster = Cluster(enable_token_auth=True)
 
     def add_worker(**variables):
         name = str(len(workers))

@@ -1,4 +1,5 @@
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -23,10 +24,10 @@ class Cluster:
         print(line, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline() == "done\n"
 
-    def submit(self, study):
+    def submit(self, study, **variables):
         command = [*study.eairl_run, "--ray", self.address]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=study.folder, env=self.variables, **pipes)
+        return subprocess.Popen(command, cwd=study.folder, env=self.variables | variables, **pipes)
 
 
 @pytest.fixture
@@ -36,7 +37,9 @@ def cluster():
         variables = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")} | {
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_AUTH_MODE": "disabled",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "HOME": scratch,
             "RAY_TMPDIR": scratch,
         }
         command = [sys.executable, "-P", Path(__file__).with_name("loopback_cluster.py")]
@@ -51,6 +54,10 @@ def test_a_study_on_ray_survives_a_killed_worker_and_refuses_a_stranger(cluster,
     stages = {"a": stage(held("a"), "a"), "b": stage(held("b"), "b"), "c": stage("cat a b > c", "c", "a", "b")}
     study, local = toy(stages), toy(stages, "local")
     study.write("pipeline.py", "raise SystemExit('a module of the user, not ours')")
+    for token in ("", secrets.token_hex(32)):
+        with cluster.submit(study, RAY_AUTH_TOKEN=token) as runner:
+            printed = runner.communicate()[0]
+        assert runner.returncode == 2 and "RAY_AUTH_TOKEN" in printed and "Traceback" not in printed, printed
     with cluster.submit(study) as runner:
         try:
             study.wait_for("a.workers")

@@ -194,3 +194,25 @@ def test_bad_input_is_refused_before_anything_runs(toy, stage, spoil, options, m
     with pytest.raises(EairlError, match=message):
         run(study, **options)
     assert "a" not in files_of(study)
+
+
+def test_a_command_is_read_by_the_shell_that_dvc_would_use(toy, stage, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+    ours, theirs = (toy({"a": stage("echo s{1..3} > a", "a")}, name) for name in ("ours", "theirs"))
+    run(ours)
+    with chdir(theirs.folder), Repo() as repo:
+        repo.reproduce()
+    assert ours.read("a") == theirs.read("a") == "s1 s2 s3\n"
+
+
+def test_an_output_that_persists_is_kept_unless_the_stage_is_ours_and_cached(toy, stage):
+    kept = {"persist": True}
+    manifest = '{"kind": "toy", "files": ["x"]}'
+    ours = f"eairl stage --help && mkdir b && cp source b/x && echo '{manifest}' > b/.eairl.json"
+    study = toy({"a": stage("cat source >> a", {"a": kept}), "b": stage(ours, {"b": kept})})
+    for text in ("1", "22"):
+        study.write("source", text)
+        assert set(run(study).values()) == {"ran"}
+    study.write("source", "1")
+    assert run(study) == {"a": "ran", "b": "restored"}
+    assert (study.read("a"), study.read("b/x")) == ("1221", "1")

@@ -78,6 +78,21 @@ def test_a_study_runs_once_reruns_what_changed_and_can_be_shared(tmp_path, monke
     assert not plots.get("errors")
 
     share(study, tmp_path)
+    keep_the_users_files(study)
+
+
+def keep_the_users_files(study):
+    """Plain `dvc repro` clears a stage's outputs by itself, unless they persist."""
+    with Repo(str(study)) as repo:
+        assert all(out.persist for stage in repo.index.stages for out in stage.outs)
+    for stage, name in {
+        "train@swing-bc-3-0": "runs/swing/train/bc/3-seed0/notes.txt",
+        "results": "results/metrics/old.csv",
+    }.items():
+        (study / name).write_text("my only copy")
+        with pytest.raises(AssertionError, match=f"holds {Path(name).name}"):
+            shell(study, "dvc", "repro", "--single-item", stage)
+        assert (study / name).read_text() == "my only copy"
 
 
 def share(study, tmp_path):
