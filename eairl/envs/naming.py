@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import gymnasium
+from gymnasium.vector import VectorEnv
 
 from eairl.envs.layout import Layout
 from eairl.envs.registry import NAMES, TASKS
@@ -11,26 +12,46 @@ from eairl.envs.stock_columns import STOCK_COLUMNS
 from eairl.envs.world import World
 
 
-def layout_of(env: gymnasium.Env, env_id: str) -> Layout:
+def layout_of(env: gymnasium.Env | VectorEnv, env_id: str) -> Layout:
     """With the names that were registered, or else the environment's own, or else ours for a stock environment."""
-    numbered = Layout.of(env.observation_space, env.action_space)
-    stock = _stock_names(env_id, numbered)
+    if isinstance(env, VectorEnv):
+        spaces = env.single_observation_space, env.single_action_space
+    else:
+        spaces = env.observation_space, env.action_space
+    numbered, batched = Layout.of(*spaces), _batched_layout(env_id)
     names = [
-        registered or (env.get_wrapper_attr(attribute) if env.has_wrapper_attr(attribute) else ()) or ours
+        registered or _own_names(env, attribute) or ours
         for attribute, registered, ours in zip(
-            ("observation_names", "action_names"), NAMES.get(env_id, ((), ())), stock, strict=True
+            ("observation_names", "action_names"),
+            NAMES.get(env_id, ((), ())),
+            _our_names(env_id, batched, numbered),
+            strict=True,
         )
     ]
-    return Layout.of(env.observation_space, env.action_space, *names)
+    return Layout.of(*spaces, *names).with_units_of(batched or numbered)
 
 
-def _stock_names(env_id: str, layout: Layout) -> tuple[Sequence[str], Sequence[str]]:
+def _batched_layout(env_id: str) -> Layout | None:
+    if env_id not in TASKS:
+        return None
+    with closing(TASKS[env_id].simulator(1, 1, World())) as simulator:
+        return simulator.layout
+
+
+def _own_names(env: gymnasium.Env | VectorEnv, attribute: str) -> Sequence[str]:
+    if not isinstance(env, VectorEnv):
+        return env.get_wrapper_attr(attribute) if env.has_wrapper_attr(attribute) else ()
+    if call := getattr(env.unwrapped, "call", None):  # asking for a missing attribute would end an async worker
+        return call(attribute)[0] if call("has_wrapper_attr", attribute)[0] else ()
+    return getattr(env.unwrapped, attribute, ())
+
+
+def _our_names(env_id: str, batched: Layout | None, layout: Layout) -> tuple[Sequence[str], Sequence[str]]:
     """None where keyword arguments have changed the number of columns."""
     observed: Sequence[str]
     choices: list[Sequence[str]]
-    if env_id in TASKS:
-        with closing(TASKS[env_id].simulator(1, 1, World())) as simulator:
-            observed, choices = simulator.layout.observation_names, [simulator.layout.action_names]
+    if batched:
+        observed, choices = batched.observation_names, [batched.action_names]
     else:
         observed, *choices = (names.split() for names in STOCK_COLUMNS.get(env_id, ("",)))
     if len(observed) != layout.observation_size:
