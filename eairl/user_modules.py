@@ -5,7 +5,6 @@ import importlib
 import importlib.machinery
 import importlib.util
 import os
-import re
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -19,7 +18,6 @@ _NOT_USERS = (
     *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib", "scripts")),
     *(str(Path(__file__).parents[1] / package) + os.sep for package in ("eairl", "pipeline", "stages")),
 )
-_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 
 
 def import_user_module(name: str) -> ModuleType:
@@ -63,5 +61,16 @@ def import_user_function(name: str) -> Callable[..., Any]:
 
 def is_users_code(path: Path) -> bool:
     """As opposed to Python's own, an installed package's or ours."""
-    name = str(path)
-    return path.is_absolute() and not name.startswith(_NOT_USERS) and not _INSTALLED.search(name)
+    return path.is_absolute() and not str(path).startswith(_NOT_USERS) and not is_installed(path)
+
+
+def is_installed(path: Path) -> bool:
+    named = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return named or str(path).startswith(_pip_targets(os.getcwd(), *map(str, sys.path)))
+
+
+@functools.cache
+def _pip_targets(working_folder: str, *import_path: str) -> tuple[str, ...]:
+    """Wherever else packages were installed, as by `pip install --target`."""
+    folders = {os.path.abspath(folder) for folder in import_path} - {working_folder}
+    return tuple(folder + os.sep for folder in folders if any(Path(folder).glob("*.dist-info")))

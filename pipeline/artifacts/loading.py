@@ -11,7 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 from eairl.envs import EnvRef, describe_env
-from eairl.user_modules import import_user_module, is_users_code
+from eairl.user_modules import import_user_module, is_installed, is_users_code
 from pipeline.artifacts.fingerprints import hash_of, hash_path, library_versions
 
 _SYSTEM = ("/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/usr", "/Library", "/System", sys.prefix, sys.base_prefix)
@@ -42,7 +42,7 @@ class Loads:
         sources: dict[str, list[str]] = {}
         for name, path in sorted(self._new_modules().items()):
             package = name.partition(".")[0]
-            if _is_installed(path) and path.suffix == ".py" and path.is_file() and package not in library_versions():
+            if is_installed(path) and path.suffix == ".py" and path.is_file() and package not in library_versions():
                 sources.setdefault(package, []).append(hash_path(path))
         return {package: hash_of(hashes) for package, hashes in sources.items()}
 
@@ -91,10 +91,6 @@ def module_files() -> dict[str, Path]:
     # Through `__dict__`, since asking a lazy module for an attribute would import it.
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()}
     return {name: Path(file) for name, file in files.items() if isinstance(file, str)}
-
-
-def _is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def _is_users_file(path: Path) -> bool:

@@ -161,8 +161,8 @@ def test_whatever_an_environment_loads_must_be_listed(task, listed, unlisted):
 
 
 def test_an_installed_package_that_an_environment_imports_counts(tmp_path_factory, monkeypatch):
-    installed = tmp_path_factory.mktemp("environment") / "site-packages"
-    installed.mkdir()
+    installed = tmp_path_factory.mktemp("pip_target")
+    (installed / "installed_robots-1.dist-info").mkdir()
     (installed / "installed_robots.py").write_text("")
     monkeypatch.syspath_prepend(installed)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(installed), str(ROOT)]))
