@@ -55,10 +55,9 @@ def home(tmp_path):
     home = tmp_path / "environment"
     venv.create(home, symlinks=True)
     (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    finding = (
-        "from importlib.util import find_spec; print([find_spec(name) for name in ('eairl', 'pipeline', 'stages')])"
-    )
-    assert call(home / "bin/python", "-c", finding, cwd=tmp_path).strip() == "[None, None, None]"
+    for module in ("eairl", "pipeline.commands", "stages"):
+        with pytest.raises(AssertionError, match="ModuleNotFoundError"):
+            call(home / "bin/python", "-c", f"import {module}", cwd=tmp_path)
     return home
 
 

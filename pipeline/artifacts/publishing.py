@@ -106,7 +106,8 @@ def not_ours(folder: str | Path, name: str, mend: str = _MOVE_IT) -> EairlError:
 
 
 def is_litter(name: str) -> bool:
-    return Path(name).name in _DESKTOP_LITTER
+    path = Path(name)
+    return path.name in _DESKTOP_LITTER or (path.parent.name, path.suffix) == ("__pycache__", ".pyc")
 
 
 @contextmanager
