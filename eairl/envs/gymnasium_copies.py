@@ -59,11 +59,12 @@ class Copies:
             ) from None
 
     def _rows(self, observations: Sequence[Any]) -> np.ndarray:
-        space, count = self.space, len(observations)
+        space = self.space
         try:
             if isinstance(space, spaces.Box):
                 return flatten_rows(space, np.array(observations, space.dtype))
-            return flatten_rows(space, concatenate(space, observations, create_empty_array(space, count, np.empty)))
+            empty: Any = create_empty_array(space, len(observations), np.empty)
+            return flatten_rows(space, concatenate(space, observations, empty))
         except (TypeError, ValueError, KeyError, IndexError) as error:
             raise EairlError(
                 f"{self.ref.id} gave an observation that does not fit its observation_space: {error}"

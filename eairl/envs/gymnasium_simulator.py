@@ -1,6 +1,7 @@
 """Any other Gymnasium environment. Once its steps prove slow, its copies are shared out among processes."""
 
 import itertools
+import pickle
 import random
 import statistics
 import threading
@@ -43,7 +44,7 @@ class GymnasiumSimulator(Simulator):
     def reset(self, copies: np.ndarray, seeds: Sequence[int]) -> None:
         def of_share(share: slice) -> tuple[list[int], list[int]]:
             places = np.flatnonzero((share.start <= copies) & (copies < share.stop))
-            return (copies[places] - share.start).tolist(), [seeds[place] for place in places]
+            return (copies[places] - share.start).tolist(), [seeds[place] for place in places.tolist()]
 
         asked = [(share, worker, of_share(share)) for share, worker in self._workers]
         for _, worker, (theirs, their_seeds) in asked:
@@ -103,6 +104,5 @@ def _without_checks(env: gymnasium.Env) -> gymnasium.Env:
     return env
 
 
-def _global_randomness() -> tuple:
-    _, key, position, *_ = np.random.get_state()
-    return bytes(key), position, random.getstate()
+def _global_randomness() -> bytes:
+    return pickle.dumps((np.random.get_state(legacy=False), random.getstate()))

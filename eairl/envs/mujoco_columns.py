@@ -31,7 +31,7 @@ def state_names(model: mujoco.MjModel) -> tuple[list[str], list[str]]:
 
 def control_names(model: mujoco.MjModel) -> list[str]:
     """NAME_motor, from the actuator's name or else its joint's, with the input's name where it has several."""
-    names = []
+    names: list[str] = []
     for actuator, inputs in enumerate(model.actuator_ctrlnum):
         joint = target_joint(model, actuator)
         name = actuator_name(model, actuator) or (joint is not None and model.joint(joint).name) or str(actuator)

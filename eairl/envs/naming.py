@@ -49,7 +49,7 @@ def _own_names(env: gymnasium.Env | VectorEnv, attribute: str) -> Sequence[str]:
 def _our_names(env_id: str, batched: Layout | None, layout: Layout) -> tuple[Sequence[str], Sequence[str]]:
     """None where keyword arguments have changed the number of columns."""
     observed: Sequence[str]
-    choices: list[Sequence[str]]
+    choices: Sequence[Sequence[str]]
     if batched:
         observed, choices = batched.observation_names, [batched.action_names]
     else:

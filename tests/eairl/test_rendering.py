@@ -83,4 +83,4 @@ def test_a_goal_is_marked(tmp_path, opengl):
     render(scene("eairl/Arm-v0"), tmp_path / "arm.gif", steps=1, size=128)
     with Image.open(tmp_path / "arm.gif") as gif:
         red, green, _ = np.asarray(gif.convert("RGB"), int).transpose(2, 0, 1)
-    assert (green - red).max() > 30  # nothing else has a colour
+    assert (green - red).max() > 30  # nothing else is green

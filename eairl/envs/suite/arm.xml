@@ -4,9 +4,13 @@
   <default>
     <joint damping="1" armature="0.05"/>
     <position kp="60" kv="8" inheritrange="1"/>
-    <geom type="capsule" size="0.025" contype="0" conaffinity="0"/>
+    <geom type="capsule" size="0.025" contype="0" conaffinity="0" rgba="0.35 0.35 0.4 1"/>
   </default>
+  <visual><headlight ambient="0.5 0.5 0.5"/></visual>
+  <statistic extent="0.8"/>
   <worldbody>
+    <camera name="beside" pos="0.25 -0.9 0.7" xyaxes="1 0 0 0 0.4 0.92"/>
+    <geom type="plane" pos="0 0 0" size="9 9 1" contype="0" conaffinity="0" rgba="0.9 0.9 0.9 1"/>
     <body name="base" pos="0 0 0.3" gravcomp="1">
       <joint name="pan" axis="0 0 1" range="-1.5 1.5"/>
       <geom type="cylinder" size="0.04 0.03"/>
