@@ -2,7 +2,20 @@
 
 from pipeline.commands.evaluating import evaluate, inspect_run
 from pipeline.commands.ingesting import ingest
+from pipeline.commands.initialising import init_study
 from pipeline.commands.learning import Resuming, expert, train, transfer
 from pipeline.commands.recording import record
+from pipeline.commands.running import run_study
 
-__all__ = ["Resuming", "evaluate", "expert", "ingest", "inspect_run", "record", "train", "transfer"]
+__all__ = [
+    "Resuming",
+    "evaluate",
+    "expert",
+    "ingest",
+    "init_study",
+    "inspect_run",
+    "record",
+    "run_study",
+    "train",
+    "transfer",
+]
