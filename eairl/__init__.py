@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from eairl.evaluation import evaluate
     from eairl.irl.training import train
     from eairl.recording import record
-    from eairl.rewards.network import Reward
+    from eairl.rewards.checking import check
+    from eairl.rewards.reward import Reward
     from eairl.rewards.transfer import transfer
     from eairl.rewards.wrapper import LearnedReward
     from eairl.rl.expert import train_expert
@@ -30,7 +31,8 @@ _LAZY = {
     "Episode": "eairl.demos.data",
     "LearnedReward": "eairl.rewards.wrapper",
     "Policy": "eairl.rl.policy",
-    "Reward": "eairl.rewards.network",
+    "Reward": "eairl.rewards.reward",
+    "check": "eairl.rewards.checking",
     "evaluate": "eairl.evaluation",
     "ingest": "eairl.demos.ingestion",
     "inspect_demos": "eairl.demos.inspection",
@@ -54,6 +56,7 @@ __all__ = [
     "Policy",
     "Reward",
     "World",
+    "check",
     "env_ref",
     "evaluate",
     "ingest",

@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
 
 from eairl.checkpoint import Checkpoint
 from eairl.envs import EnvRef
 from eairl.errors import DivergedError
+from eairl.seeds import stream
 from eairl.settings import Settings
 
 if TYPE_CHECKING:
-    from eairl.rewards.network import Reward
+    from eairl.rewards.checking import Yardstick
+    from eairl.rewards.reward import Reward
+    from eairl.rewards.verdict import Verdict
     from eairl.rl.policy import Policy
 
 Metrics = dict[str, float | None]
@@ -24,6 +29,7 @@ class Progress:
     total_steps: int
     metrics: Metrics  # `return_mean` is the true return of recent training episodes, or None before any has ended
     policy: "Policy"  # the live policy: save or copy it before returning
+    phase: str = ""  # in a run of several parts, each of which counts its own steps
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,30 @@ class Result:
     settings: Settings
     curve: list[Metrics]  # rows with `steps`, `return_mean` and the method's own metrics
     env_steps: int
+    terms: dict[str, dict[str, float]] = field(default_factory=dict)  # from `transfer`: see `term_means`
+    verdict: "Verdict | None" = None
+    yardstick: "Yardstick | None" = None  # from `train`: what `check` needs in place of the demonstrations
 
 
 OnProgress = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What every part of a run shares."""
+
+    seed: int
+    threads: int
+    on_progress: OnProgress | None = None
+    checkpoint: Checkpoint | None = None
+    phase: str = ""
+
+    def stream(self, purpose: str) -> np.random.Generator:
+        return stream(self.seed, self.phase + purpose)
+
+    def in_phase(self, phase: str) -> "Context":
+        """With random streams and a checkpoint of its own."""
+        return replace(self, phase=phase, checkpoint=self.checkpoint and self.checkpoint.beside(phase))
 
 
 class Job(Protocol):
@@ -64,9 +91,10 @@ class _Logged:
         self.curve: list[Metrics] = []
 
 
-def run_job(job: Job, on_progress: OnProgress | None, checkpoint: Checkpoint | None) -> list[Metrics]:
+def run_job(job: Job, context: Context) -> list[Metrics]:
     """Advance `job` to its end and return its curve, which has a bounded number of rows."""
-    logged = _Logged(job)
+    logged, checkpoint = _Logged(job), context.checkpoint
+    row_steps = job.total_steps / _CURVE_ROWS
     if checkpoint:
         checkpoint.restore(logged)
     while job.steps < job.total_steps:
@@ -76,10 +104,10 @@ def run_job(job: Job, on_progress: OnProgress | None, checkpoint: Checkpoint | N
             # The true return is the monitor's alone: it may not even stop a run.
             if name != "return_mean" and value is not None and not math.isfinite(value):
                 raise diverged(name, job.steps)
-        if before * _CURVE_ROWS // job.total_steps != job.steps * _CURVE_ROWS // job.total_steps:
+        if before // row_steps != job.steps // row_steps or job.steps >= job.total_steps:
             logged.curve.append({"steps": job.steps, **metrics})
-        if on_progress:
-            on_progress(Progress(job.steps, job.total_steps, metrics, job.policy))
+        if context.on_progress:
+            context.on_progress(Progress(job.steps, job.total_steps, metrics, job.policy, context.phase))
         if checkpoint and checkpoint.due():
             job.settle()
             checkpoint.save(logged)

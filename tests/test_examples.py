@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 import eairl.envs.budgets
-from eairl.irl.settings import TrainSettings
 from eairl.rl.networks import one_torch_thread
+from eairl.rl.settings import RLSettings
 
 ROOT = Path(__file__).parent.parent
+SMALL_SEARCH = {"search": {"restarts": 1, "scouts": 0}}
 FENCE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if FENCE.search(page.read_text("utf-8"))
@@ -21,7 +22,7 @@ def small_budgets(monkeypatch):
     resolve = eairl.envs.budgets.resolve
 
     def capped(kind, *layers):
-        return resolve(kind, *layers, {"steps": 2048}, {"portable.updates": 5} if kind is TrainSettings else None)
+        return resolve(kind, *layers, {"steps": 2048}, SMALL_SEARCH if kind is RLSettings else None)
 
     monkeypatch.setattr(eairl.envs.budgets, "resolve", capped)
 

@@ -6,13 +6,13 @@ from torch import Tensor, nn
 
 from eairl.irl.discriminator import Discriminator, shaping
 from eairl.irl.settings import TrainSettings
-from eairl.rewards.network import Reward
+from eairl.rewards.network import NetworkReward
 from eairl.rl.networks import MLP
 from eairl.rl.rollout import Transitions
 
 
 class AIRL(Discriminator):
-    def __init__(self, reward: Reward, settings: TrainSettings, rng: np.random.Generator) -> None:
+    def __init__(self, reward: NetworkReward, settings: TrainSettings, rng: np.random.Generator) -> None:
         super().__init__(reward, settings, rng)
         self.potential = MLP(reward.layout.observation_size, settings.discriminator.hidden, 1, rng, 0.1)
 

@@ -10,7 +10,7 @@ from torch.nn.functional import softplus
 
 from eairl.irl.settings import TrainSettings
 from eairl.job import Metrics
-from eairl.rewards.network import Reward
+from eairl.rewards.network import NetworkReward
 from eairl.rl.networks import Standardiser
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout
@@ -38,7 +38,7 @@ def shaping(next_potential: Tensor, potential: Tensor, terminated: Tensor, gamma
 class Discriminator(nn.Module, ABC):
     """logit = r(s, a) + `learned_term` + `fixed_term` = log D − log(1 − D)."""
 
-    def __init__(self, reward: Reward, settings: TrainSettings, rng: np.random.Generator) -> None:
+    def __init__(self, reward: NetworkReward, settings: TrainSettings, rng: np.random.Generator) -> None:
         super().__init__()
         self.reward, self.settings = reward, settings
         self.states = Standardiser(reward.layout.observation_size)

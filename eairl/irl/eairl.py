@@ -7,7 +7,7 @@ from eairl.irl.discriminator import Discriminator, shaping
 from eairl.irl.empowerment import Empowerment, information_loss
 from eairl.irl.settings import TrainSettings
 from eairl.job import Metrics
-from eairl.rewards.network import Reward
+from eairl.rewards.network import NetworkReward
 from eairl.rl.reward_source import Payout
 from eairl.rl.rollout import Rollout, Transitions
 
@@ -15,7 +15,7 @@ from eairl.rl.rollout import Rollout, Transitions
 class EAIRL(Discriminator):
     saved = ("reward", "states", "empowerment")
 
-    def __init__(self, reward: Reward, settings: TrainSettings, rng: np.random.Generator) -> None:
+    def __init__(self, reward: NetworkReward, settings: TrainSettings, rng: np.random.Generator) -> None:
         super().__init__(reward, settings, rng)
         self.empowerment = Empowerment(reward.layout, settings.empowerment, rng)
 

@@ -35,9 +35,13 @@ class InverseModel(nn.Module):
     def inputs(rows: Transitions) -> Tensor:
         return torch.cat([rows.observations, rows.next_observations - rows.observations], dim=1)
 
+    def outputs(self, rows: Transitions) -> Tensor:
+        """Logits, or means and then the logarithms of their spreads."""
+        return self.network.forward(self.standardiser.forward(self.inputs(rows)))
+
     def forward(self, rows: Transitions) -> tuple[Tensor, Tensor]:
         """log q of each row, and the loss: squared error for the mean, and likelihood for the spread alone."""
-        outputs = self.network.forward(self.standardiser.forward(self.inputs(rows)))
+        outputs = self.outputs(rows)
         if self.discrete:
             log_q = categorical_log_prob(rows.actions, outputs)
             return log_q, -log_q.mean()

@@ -1,14 +1,14 @@
-"""Demonstrations as the rows that learners draw from. Their rewards are left behind here."""
+"""Demonstrations as the rows that learners draw from."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from eairl.demos.data import Demos
-from eairl.envs import Layout
-from eairl.envs.spaces import flatten_rows
 from eairl.rl.networks import Standardiser, as_tensor
 from eairl.rl.rollout import Transitions
+from eairl.rl.trajectories import PlainEpisode
 
 _COMPARED_ROWS = 256
 
@@ -16,13 +16,13 @@ _COMPARED_ROWS = 256
 class ExpertRows:
     """A twentieth of the steps, 256 at most, is held back from learning to measure `state_distance`."""
 
-    def __init__(self, demos: Demos, layout: Layout, rng: np.random.Generator) -> None:
-        flat = [flatten_rows(demos.observation_space, episode.observations) for episode in demos.episodes]
-        self._observations = torch.from_numpy(np.concatenate(flat, dtype=np.float32))
-        self._actions = as_tensor(layout.encode(np.concatenate([episode.actions for episode in demos.episodes])))
-        self._lengths = lengths = np.array([len(episode) for episode in demos.episodes])
+    def __init__(self, episodes: Sequence[PlainEpisode], rng: np.random.Generator) -> None:
+        observations, actions, terminated = zip(*episodes, strict=True)
+        self._observations = torch.from_numpy(np.concatenate(observations, dtype=np.float32))
+        self._actions = as_tensor(np.concatenate(actions))
+        lengths = np.array([len(each) for each in actions])
         self._terminated = torch.zeros(lengths.sum())
-        self._terminated[lengths.cumsum() - 1] = torch.tensor([float(e.terminated) for e in demos.episodes])
+        self._terminated[lengths.cumsum() - 1] = torch.tensor(terminated, dtype=torch.float32)
         self.terminated_share = self._terminated.mean().item()
         # Each episode has one observation more than it has steps.
         self._observation_rows = np.arange(lengths.sum()) + np.repeat(np.arange(len(lengths)), lengths)
@@ -30,7 +30,7 @@ class ExpertRows:
         order = rng.permutation(lengths.sum())
         held_back = min(_COMPARED_ROWS, len(order) // 20)
         self._learned_from = order[held_back:]
-        self._states = Standardiser(layout.observation_size)
+        self._states = Standardiser(self._observations.shape[1])
         self._states.update(self._take(self._learned_from[:100_000]).observations)
         self._held_back = self._states(self._take(order[: max(held_back, 1)]).observations)
 
@@ -45,13 +45,6 @@ class ExpertRows:
 
     def sample(self, count: int, rng: np.random.Generator) -> Transitions:
         return self._take(self._learned_from[rng.integers(len(self._learned_from), size=count)])
-
-    def snippets(self, count: int, length: int, rng: np.random.Generator, within: float = 1.0) -> Transitions:
-        """`count` runs of consecutive steps, one after another, each starting `within` that share of its episode."""
-        episodes = rng.choice(len(self._lengths), (count, 1), p=self._lengths / self._lengths.sum())
-        lengths, firsts = self._lengths[episodes], (self._lengths.cumsum() - self._lengths)[episodes]
-        starts = (rng.random((count, 1)) * within * np.maximum(lengths - length + 1, 0)).astype(np.int64)
-        return self._take((firsts + (starts + np.arange(length)) % lengths).ravel())
 
     def state_distance(self, observations: Tensor, rng: np.random.Generator) -> float:
         """The energy distance from the held-back states, in the demonstrations' standard deviations."""

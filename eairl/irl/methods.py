@@ -22,7 +22,7 @@ class Method:
 DEFAULT_METHOD = "eairl_plus"
 
 METHODS = {
-    "eairl_plus": Method("eairl", settings={"portable.enabled": True}),
+    "eairl_plus": Method("eairl", settings={"start": "best", "formula.enabled": True}),
     "eairl": Method("eairl"),
     "airl_s": Method("airl", reward_sees_actions=False),
     "airl_sa": Method("airl"),

@@ -19,8 +19,3 @@ def gradient_penalty(gradients: Tensor) -> Tensor:
 def sparsity_penalty(gradients: Tensor) -> Tensor:
     """Σ_j RMS(∂r/∂x_j), which drives whole inputs out of the reward."""
     return (gradients.square().mean(dim=0) + 1e-8).sqrt().sum()
-
-
-def bending_penalty(gradients: Tensor) -> Tensor:
-    """Σ_j of the standard deviation of ∂r/∂x_j, which is 0 for a reward that is linear."""
-    return sparsity_penalty(gradients - gradients.mean(dim=0))

@@ -1,7 +1,7 @@
-"""A learned reward: a network over named inputs, and what a step is worth after a true end."""
+"""A reward that is a network over named inputs, as the published methods learn."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,12 +9,16 @@ from torch import Tensor
 
 from eairl.envs import Layout
 from eairl.errors import EairlError
-from eairl.rewards.inputs import column_names, derived_columns, derived_names, input_names
+from eairl.rewards.quantities import Quantities, Readings
+from eairl.rewards.reward import Reward, renaming
 from eairl.rl.networks import MLP, Standardiser, as_tensor, one_torch_thread
 from eairl.rl.saving import SavedModel
+from eairl.rl.trajectories import StepRows
 
 
-class Reward(SavedModel):
+class NetworkReward(SavedModel, Reward):  # type: ignore[misc]
+    """It reads the state that a step began in."""
+
     KIND = "reward"
     absorbing: Tensor
     effort_cost: Tensor
@@ -25,8 +29,11 @@ class Reward(SavedModel):
     ) -> None:
         super().__init__()
         self.layout, self.hidden, self.inputs = layout, tuple(hidden), tuple(inputs)
-        self.columns = torch.tensor([input_names(layout).index(name) for name in inputs])
-        self._derives = any(name in derived_names(layout) for name in inputs)
+        self.quantities = Quantities(layout)
+        own = layout.observation_names + layout.action_names
+        self._derived = [name for name in inputs if name in self.quantities.derived]
+        self._reads_all = self.inputs == own
+        self.columns = torch.tensor([[*own, *self._derived].index(name) for name in inputs])
         self.standardiser = Standardiser(len(inputs))
         self.network = MLP(len(inputs), hidden, 1, rng or np.random.default_rng(0), 0.1, smooth=True)
         self.register_buffer("absorbing", torch.zeros(()))
@@ -38,9 +45,12 @@ class Reward(SavedModel):
 
     def select(self, observations: Tensor, actions: Tensor) -> Tensor:
         """The raw inputs, from flat observations and unit actions."""
-        derived = derived_columns(self.layout, observations) if self._derives else []
-        columns = torch.cat([observations, actions, *derived], dim=1)
-        return columns if self.inputs == column_names(self.layout) else columns.index_select(1, self.columns)
+        parts = [observations, actions]
+        if self._derived:
+            readings = Readings(self.quantities, StepRows(*(part.numpy() for part in parts * 2)))
+            parts += [as_tensor(readings[name][:, None]) for name in self._derived]
+        columns = torch.cat(parts, dim=1)
+        return columns if self._reads_all else columns.index_select(1, self.columns)
 
     def features(self, observations: Tensor, actions: Tensor) -> Tensor:
         return self.standardiser(self.select(observations, actions))
@@ -51,10 +61,12 @@ class Reward(SavedModel):
     def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
         return self.of_features(self.features(observations, actions)) - self.effort_cost * actions.square().mean(dim=1)
 
-    def values(self, observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """r(s, a) for rows of flat observations and the environment's actions."""
+    def pay(self, steps: StepRows) -> np.ndarray:
         with torch.inference_mode(), one_torch_thread():
-            return self(as_tensor(observations), as_tensor(self.layout.encode(actions))).numpy()
+            return self(as_tensor(steps.observations), as_tensor(steps.actions)).numpy()
+
+    def after_end(self, steps: StepRows) -> float:
+        return self.absorbing.item()
 
     def input_gradients(self, features: Tensor) -> Tensor:
         """∂r/∂x at each row, itself differentiable."""
@@ -66,21 +78,24 @@ class Reward(SavedModel):
         self.sensitivity.copy_(self.input_gradients(features).detach().square().mean(dim=0).sqrt())
 
     def ranked_inputs(self) -> list[tuple[str, float]]:
-        """Each input's share of the RMS gradient over the training data, largest first."""
+        """By the RMS gradient over the training data."""
         shares = (self.sensitivity / self.sensitivity.sum().clamp_min(1e-30)).tolist()
         return sorted(zip(self.inputs, shares, strict=True), key=lambda pair: -pair[1])
 
-    def moved_to(self, layout: Layout, env: str) -> "Reward":
-        """This reward reading another environment's columns: by name, or by position where they have no names."""
-        theirs, inputs = input_names(layout), self.inputs
-        by_position = (self.layout.numbered or layout.numbered) and not self._derives
-        missing = [name for name in inputs if name not in theirs]
-        if by_position or missing:
+    def moved_to(self, layout: Layout, env: str) -> Self:
+        names = renaming(self.layout, layout, set(self.inputs), env)
+        inputs, theirs = [names.get(name, name) for name in self.inputs], set(Quantities(layout).names)
+        if missing := [name for name in inputs if name not in theirs]:
             self.layout.require_fit(layout, "this reward", env)
-        if by_position:
-            inputs = tuple(theirs[column] for column in self.columns.tolist())
-        elif missing:
             raise EairlError(f"The reward reads {missing[0]!r}, which {env} lacks. Choose its reward.inputs.")
-        moved = Reward(layout, self.hidden, inputs)
+        moved = type(self)(layout.with_units_of(self.layout), self.hidden, inputs)
         moved.load_state_dict(self.state_dict())
         return moved
+
+
+def choose_inputs(layout: Layout, patterns: Sequence[str] | None, with_actions: bool) -> list[str]:
+    """The inputs that match `patterns`, or else the environment's own columns."""
+    quantities = Quantities(layout)
+    columns = [*layout.observation_names, *(layout.action_names if with_actions else ())]
+    velocities = [name for name in quantities.of_states if name in quantities.derived and not quantities.is_angle(name)]
+    return columns if patterns is None else quantities.matching(patterns, columns + velocities)

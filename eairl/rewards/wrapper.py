@@ -8,7 +8,8 @@ import numpy as np
 
 from eairl.envs import EnvRef, Layout, describe_env
 from eairl.envs.registry import TASKS
-from eairl.rewards.network import Reward
+from eairl.rewards.reward import Reward, reward_in
+from eairl.rl.trajectories import StepRows
 
 
 class LearnedReward(gymnasium.Wrapper):
@@ -25,21 +26,22 @@ class LearnedReward(gymnasium.Wrapper):
             layout = Layout.of(
                 env.observation_space, env.action_space, info.layout.observation_names, info.layout.action_names
             )
-        self.reward = (reward if isinstance(reward, Reward) else Reward.load(reward)).moved_to(layout, name)
+        self.reward = reward_in(reward, layout, name)
         self.gamma = gamma
+        self._last_action: np.ndarray | None = None
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**kwargs)
-        self._remember(observation)
+        self._row, self._last_action = self._flat(observation), None
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        paid = float(self.reward.values(self._row, np.asarray(action)[None])[0])
         observation, true_reward, terminated, truncated, info = self.env.step(action)
-        if terminated:
-            paid += self.reward.absorbing.item() * self.gamma / (1 - self.gamma)
-        self._remember(observation)
-        return observation, paid, terminated, truncated, {**info, "true_reward": true_reward}
+        units, reached = self.reward.layout.encode(np.asarray(action)[None]), self._flat(observation)
+        step = StepRows(self._row, units, reached, units if self._last_action is None else self._last_action)
+        paid = self.reward.pay(step) + terminated * self.reward.after_end(step) * self.gamma / (1 - self.gamma)
+        self._row, self._last_action = reached, units
+        return observation, float(paid[0]), terminated, truncated, {**info, "true_reward": true_reward}
 
-    def _remember(self, observation: Any) -> None:
-        self._row = np.array(gymnasium.spaces.flatten(self.observation_space, observation))[None]
+    def _flat(self, observation: Any) -> np.ndarray:
+        return np.array(gymnasium.spaces.flatten(self.observation_space, observation), np.float32)[None]

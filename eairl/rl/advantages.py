@@ -25,10 +25,12 @@ def advantages(
     return discounted_sums(surprises, ended, gamma * gae_lambda)
 
 
-def centred_rewards(rewards: np.ndarray, terminated: np.ndarray, absorbing_reward: float, gamma: float) -> np.ndarray:
+def centred_rewards(
+    rewards: np.ndarray, terminated: np.ndarray, absorbing_reward: float | np.ndarray, gamma: float
+) -> np.ndarray:
     """Rewards less their mean, with a true end paid for the absorbing steps that follow it for ever.
 
     Those steps are centred too, so the best policy stays the same: CartPole's +1 a step becomes a cost of falling.
     """
     mean = rewards.mean()
-    return rewards - mean + terminated * np.float32((absorbing_reward - mean) * gamma / (1 - gamma))
+    return rewards - mean + terminated * np.asarray((absorbing_reward - mean) * gamma / (1 - gamma), np.float32)

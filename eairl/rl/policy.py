@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from eairl.envs import Layout
+from eairl.errors import EairlError
 from eairl.rl.distributions import HALF_LOG_TWO_PI, categorical_log_prob, clipped_gaussian_log_prob, gaussian_log_prob
 from eairl.rl.networks import MLP, Standardiser, as_tensor, one_torch_thread
 from eairl.rl.saving import SavedModel
@@ -56,10 +57,29 @@ class Policy(SavedModel):
             return self.forward(as_tensor(observations)).numpy()
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        """The environment's mean (or likeliest) action for each row of flat observations."""
-        return self.layout.decode(self.outputs(observations))
+        """The environment's mean (or likeliest) action for one flat observation, or for each row of them."""
+        rows = np.asarray(observations)
+        if rows.ndim not in (1, 2) or rows.shape[-1] != self.layout.observation_size:
+            raise EairlError(
+                f"This policy takes {self.layout.observation_size} observation columns, alone or in rows, "
+                f"not an array of shape {rows.shape}."
+            )
+        actions = self.layout.decode(self.outputs(np.atleast_2d(rows)))
+        return actions if rows.ndim == 2 else actions[0]
+
+    def moved_to(self, layout: Layout, env: str) -> "Policy":
+        """A copy for an environment with the same shapes."""
+        self.layout.require_fit(layout, "this policy", env)
+        moved = Policy(layout, self.hidden)
+        moved.load_state_dict(self.state_dict())
+        if (own := layout.with_units_of(self.layout)) != layout:  # its outputs go on meaning the same actions
+            (*_, centre, unit), (*_, new_centre, new_unit) = own.action_scaling, layout.action_scaling
+            moved.network.weights[-1].data *= as_tensor(unit / new_unit)
+            moved.network.biases[-1].data.mul_(as_tensor(unit / new_unit)).add_(
+                as_tensor((centre - new_centre) / new_unit)
+            )
+        return moved
 
     def actor_in(self, layout: Layout, env: str) -> Callable[[np.ndarray], np.ndarray]:
         """`act` for an environment with the same shapes, within that environment's bounds."""
-        self.layout.require_fit(layout, "this policy", env)
-        return lambda observations: layout.decode(self.outputs(observations))
+        return self.moved_to(layout, env).act

@@ -17,6 +17,8 @@ from eairl.rl.rollout import Collector, Rollout
 from eairl.rl.settings import PPOSettings
 
 MAX_GRADIENT_NORM = 0.5
+_CRITIC_ROUNDS = 6  # before an old policy is touched, since a new critic's advice would wreck it
+_CONTINUED_RATE = 0.4  # of the learning rate, for an old policy
 
 
 def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantage: Tensor, clip: float) -> Tensor:
@@ -44,23 +46,28 @@ class PPO:
         steps: int,
         rng: np.random.Generator,
         threads: int,
+        start: Policy | None = None,
     ) -> None:
         self.collector, self.source, self.settings, self.rng = collector, source, settings, rng
         layout = collector.env.layout
         self.policy = Policy(layout, settings.hidden, rng, settings.initial_std)
+        if start:
+            self.policy = start.moved_to(layout, "this environment")
+            self.policy.log_std.data.fill_(math.log(settings.initial_std))
         self.critic = MLP(layout.observation_size, settings.hidden, 1, rng, 0.1)
         self.policy_optimiser = Adam(self.policy.parameters(), MAX_GRADIENT_NORM)
         self.critic_optimiser = Adam(self.critic.parameters(), MAX_GRADIENT_NORM)
         self.round_steps = settings.envs * settings.rollout
         self.steps, self.total_steps = 0, math.ceil(steps / self.round_steps) * self.round_steps
         self.mean_square_return = 0.0
-        self.earning = 0.0  # the last round's mean reward a step, with what its true ends gained or forfeited
+        self.idle_steps = min(_CRITIC_ROUNDS * self.round_steps, self.total_steps // 4) if start else 0
+        self.policy_rate = settings.learning_rate * (_CONTINUED_RATE if start else 1)
         self.late_metrics: Metrics = {}
         self._helper = ThreadPoolExecutor(1) if threads > 1 else None
         self._pending: Future[Metrics] | None = None
 
     def advance(self) -> Metrics:
-        done = self.steps / self.total_steps
+        done, standardiser = self.steps / self.total_steps, self.policy.standardiser
         rollout = self.collector.collect(self.policy, self.settings.rollout, self.source.noise_memory)
         self.settle()
         with torch.no_grad():
@@ -74,8 +81,9 @@ class PPO:
                 **self.late_metrics,
             }
             self.steps += self.round_steps
-            self.policy.standardiser.update(rollout.transitions.observations)
-            states = self.policy.standardiser(rollout.transitions.observations)
+            if first := not standardiser.count:
+                standardiser.update(rollout.transitions.observations)
+            states = standardiser(rollout.transitions.observations)
             advantage, value_targets = self._estimate(rollout, payout, states)
         minibatches = self._minibatches()
 
@@ -87,7 +95,13 @@ class PPO:
             self._pending = self._helper.submit(learn_the_rest)
         else:
             self.late_metrics = learn_the_rest()
-        return metrics | self._update_policy(rollout, payout, states, advantage, minibatches, done)
+        # The policy must see its states as it did when it acted, or the probability ratio would not start at 1.
+        if first:
+            return metrics
+        if self.steps > self.idle_steps:
+            metrics |= self._update_policy(rollout, payout, states, advantage, minibatches, done)
+        standardiser.update(rollout.transitions.observations)
+        return metrics
 
     def settle(self) -> None:
         if self._pending:
@@ -98,8 +112,8 @@ class PPO:
         gamma, gae_lambda, ended = self.settings.gamma, self.settings.gae_lambda, rollout.ended
         terminated = rollout.transitions.terminated.numpy().reshape(ended.shape) > 0
         rewards = payout.rewards.astype(np.float32).reshape(ended.shape)
-        rewards = centred_rewards(rewards, terminated, payout.absorbing_reward, gamma)
-        self.earning = float(payout.rewards.mean() + rewards.mean())
+        absorbing = np.broadcast_to(payout.absorbing_reward, ended.size).reshape(ended.shape)
+        rewards = centred_rewards(rewards, terminated, absorbing, gamma)
         mean_square = float(np.square(discounted_sums(rewards, ended, gamma), dtype=np.float64).mean())
         self.mean_square_return += (mean_square - self.mean_square_return) * self.round_steps / self.steps
         rewards /= self.mean_square_return**0.5 + 1e-8
@@ -147,5 +161,5 @@ class PPO:
                 loss = loss - settings.entropy * (1 - done) * self.policy.entropy(outputs)
             if payout.policy_loss:
                 loss = loss + payout.policy_loss(rows, log_probs)
-            self.policy_optimiser.minimise(loss, settings.learning_rate * (1 - done))
+            self.policy_optimiser.minimise(loss, self.policy_rate * (1 - done))
         return {"policy_change": 0.5 * (log_probs.detach() - old_log_probs).square().mean().item()}

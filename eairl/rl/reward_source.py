@@ -15,7 +15,7 @@ from eairl.rl.rollout import Rollout
 @dataclass(frozen=True)
 class Payout:
     rewards: np.ndarray  # (rows,)
-    absorbing_reward: float = 0.0  # paid for every step after a true end
+    absorbing_reward: float | np.ndarray = 0.0  # paid for every step after a true end: for all rows, or for each
     policy_loss: Callable[[Tensor, Tensor], Tensor] | None = None  # a further loss, of row numbers and their log π
 
 

@@ -11,6 +11,7 @@ from eairl.envs import BatchEnv
 from eairl.rl.monitor import Monitor
 from eairl.rl.networks import as_tensor
 from eairl.rl.policy import Policy
+from eairl.rl.trajectories import StepRows
 
 
 class Transitions(NamedTuple):
@@ -43,15 +44,22 @@ class Rollout:
     samples: Tensor  # unit actions as drawn, before clipping
     log_probs: Tensor  # of the samples
     ended: np.ndarray  # (steps, count): a true end or a time limit
+    previous_actions: np.ndarray
+
+    @property
+    def step_rows(self) -> StepRows:
+        observations, actions, next_observations, _ = (column.numpy() for column in self.transitions)
+        return StepRows(observations, actions, next_observations, self.previous_actions)
 
 
 class Collector:
-    saved = ("env", "monitor", "rng", "noise")
+    saved = ("env", "monitor", "rng", "noise", "last_actions")
 
     def __init__(self, env: BatchEnv, rng: np.random.Generator) -> None:
         self.env, self.rng = env, rng
         self.monitor = Monitor(env.count)
         self.noise = rng.standard_normal((env.count, env.layout.action_size), np.float32)
+        self.last_actions = np.zeros_like(self.noise)
         env.reset_staggered()
 
     def after_restore(self) -> None:
@@ -64,7 +72,7 @@ class Collector:
         noise = self._draw_noise(policy, steps, noise_memory)
         observations = np.empty((steps, *env.observations.shape), np.float32)
         outputs = np.empty_like(noise)
-        history = []
+        history, beginning = [], env.elapsed == 0
         with torch.inference_mode():
             for t, rows in enumerate(torch.from_numpy(observations)):
                 observations[t] = env.observations
@@ -80,15 +88,20 @@ class Collector:
         )
         means, samples = as_tensor(outputs).flatten(0, 1), transitions.actions if layout.discrete else as_tensor(drawn)
         ended = np.array([step.ended for step in history])
-        return Rollout(transitions, means, samples, policy.log_prob(means, samples), ended)
+        applied = transitions.actions.numpy().reshape(noise.shape)
+        begins = np.concatenate([beginning[None], ended[:-1]])[..., None]
+        previous = np.where(begins, applied, np.concatenate([self.last_actions[None], applied[:-1]]))
+        self.last_actions = applied[-1].copy()
+        return Rollout(
+            transitions, means, samples, policy.log_prob(means, samples), ended, previous.reshape(drawn.shape)
+        )
 
     def _draw_noise(self, policy: Policy, steps: int, memory: float) -> np.ndarray:
-        shape = (steps, *self.noise.shape)
-        if policy.layout.discrete:
-            return self.rng.gumbel(size=shape).astype(np.float32)  # the argmax of logits + Gumbel noise is a sample
-        noise = self.rng.standard_normal(shape, np.float32)
+        noise = self.rng.standard_normal((steps, *self.noise.shape), np.float32)
         if memory:
             # Each step is still a unit Gaussian, but a push lasts, and so reaches further.
             for t in range(steps):
                 self.noise = noise[t] = memory * self.noise + (1 - memory**2) ** 0.5 * noise[t]
+        if policy.layout.discrete:  # the argmax of logits + Gumbel noise is a sample
+            return -(-torch.special.log_ndtr(torch.from_numpy(noise))).log().numpy()
         return noise * policy.log_std.exp().numpy()

@@ -10,6 +10,7 @@ from eairl.rl.rollout import Rollout
 _CELLS, _CELL_WIDTH = 1 << 16, 0.5  # in standard deviations of the first round's states
 _PEAK = 0.15  # only this top share of the span from the mean reward to the best seen is paid
 _NOVELTY = 0.3  # what a first visit pays, where the peak pays 1
+_ENDING = 0.3  # what each step after an end gains or loses, as the reward itself finds the end good or bad
 _NOISE_MEMORY = 0.9
 
 
@@ -41,8 +42,10 @@ class Scout(RewardSource):
         self.steps_left -= len(rewards)
         self.best = float(rewards.max() if self.best is None else max(self.best, rewards.max()))
         band = _PEAK * (self.best - rewards.mean()) + 1e-8
-        paid = (np.maximum(1 + (rewards - self.best) / band, 0) + _NOVELTY * self._novelty(rollout)) * rewards.std()
-        return Payout(paid, absorbing_reward=float(paid.mean()))
+        paid = np.maximum(1 + (rewards - self.best) / band, 0) + _NOVELTY * self._novelty(rollout)
+        ending = payout.absorbing_reward - rewards.mean()
+        scale = rewards.std() or float(np.abs(ending).max())  # a constant reward speaks only through its ends
+        return Payout(paid * scale, (paid.mean() + _ENDING * np.sign(ending)) * scale)
 
     def _novelty(self, rollout: Rollout) -> np.ndarray:
         """1 / √visits of each step's cell, in a grid over a few random directions."""

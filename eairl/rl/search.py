@@ -1,85 +1,55 @@
-"""Finding the policy that a fixed reward asks for: PPO, with restarts compared by that same reward."""
+"""Finding the policy that a fixed reward asks for: a race between varied starts, judged by that same reward."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from eairl.checkpoint import Checkpoint
-from eairl.envs import EnvRef, make_batch
-from eairl.job import Metrics, OnProgress, Result, run_job
+from eairl.envs import EnvRef, describe_env, make_batch
+from eairl.job import Context, Result, run_job
 from eairl.rl.networks import one_torch_thread
 from eairl.rl.policy import Policy
 from eairl.rl.ppo import PPO
+from eairl.rl.race import Judge, Race
 from eairl.rl.reward_source import RewardSource
 from eairl.rl.rollout import Collector
 from eairl.rl.scout import Scout
 from eairl.rl.settings import RLSettings
-from eairl.seeds import stream
-from eairl.threads import thread_count
+from eairl.rl.styles import Style, styled, styles_for
 
-SCOUTING_SHARE = 0.6  # of a trial; candidates are compared over its last quarter
-
-
-class Search:
-    """Each candidate trains for a trial. The one that earns most then trains to the end."""
-
-    saved = ("candidates", "earnings")
-
-    def __init__(self, candidates: tuple[PPO, ...], trial: float) -> None:
-        self.candidates = candidates
-        first = candidates[0]
-        self.trial_steps = max(1, round(trial * first.total_steps / first.round_steps)) * first.round_steps
-        self.total_steps = first.total_steps + (len(candidates) - 1) * self.trial_steps
-        self.earnings = [0.0] * len(candidates)  # over the last quarter of each trial
-
-    @property
-    def steps(self) -> int:
-        return sum(candidate.steps for candidate in self.candidates)
-
-    @property
-    def policy(self) -> Policy:
-        return self.candidates[self._current()].policy
-
-    def _current(self) -> int:
-        untried = (index for index, candidate in enumerate(self.candidates) if candidate.steps < self.trial_steps)
-        return next(untried, self.earnings.index(max(self.earnings)))
-
-    def advance(self) -> Metrics:
-        index = self._current()
-        candidate = self.candidates[index]
-        metrics = candidate.advance()
-        if 0.75 * self.trial_steps < candidate.steps <= self.trial_steps:
-            self.earnings[index] += candidate.earning
-        return metrics
-
-    def settle(self) -> None:
-        for candidate in self.candidates:
-            candidate.settle()
+_SCOUTING_SHARE = 0.6  # of a trial
 
 
-def optimise(
+def search(
     env: EnvRef,
     make_source: Callable[[Collector], RewardSource],
+    judge: Judge,
     settings: RLSettings,
-    seed: int,
-    threads: int | None,
-    on_progress: OnProgress | None,
-    checkpoint: Checkpoint | None,
+    context: Context,
+    start: Policy | None = None,
+    watch: int | None = None,
 ) -> Result:
-    threads = thread_count(threads)
+    """`start` is an old policy that fits `env`. It is a candidate both continued and as it is."""
+    trial, layout = settings.trial_steps, describe_env(env).layout
+    layout.require_learnable(env.id)
+    styles = styles_for(env, context.stream("styles"), context.threads)
+    start = None if settings.search.fresh else start
     with one_torch_thread(), ExitStack() as stack:
 
-        def candidate(number: int) -> PPO:
-            rng = stream(seed, f"candidate {number}")
-            batch = stack.enter_context(closing(make_batch(env, settings.ppo.envs, rng, threads)))
+        def candidate(name: str, style: Style, scouts: bool = False, start: Policy | None = None) -> PPO:
+            rng, ppo = context.stream(name), styled(style, settings.ppo, layout.discrete)
+            batch = stack.enter_context(closing(make_batch(env, ppo.envs, rng, context.threads)))
             collector = Collector(batch, rng)
             source = make_source(collector)
-            if number >= settings.search.restarts:
-                scouting_steps = round(settings.search.trial * settings.steps * SCOUTING_SHARE)
-                source = Scout(source, scouting_steps, batch.layout.observation_size, rng)
-            return PPO(collector, source, settings.ppo, settings.steps, rng, threads)
+            if scouts:
+                source = Scout(source, round(trial * _SCOUTING_SHARE), layout.observation_size, rng)
+            return PPO(collector, source, ppo, settings.steps, rng, context.threads, start)
 
-        search = Search(
-            tuple(map(candidate, range(settings.search.restarts + settings.search.scouts))), settings.search.trial
-        )
-        curve = run_job(search, on_progress, checkpoint)
-    return Result(search.policy, None, env, settings, curve, search.steps)
+        candidates = [candidate("continued", styles.continued, start=start)] if start else []
+        candidates += [
+            candidate(f"restart {n}", styles.restarts[n % len(styles.restarts)])
+            for n in range(settings.search.restarts)
+        ]
+        candidates += [candidate(f"scout {n}", styles.scout, True) for n in range(settings.search.scouts)]
+        race = Race(candidates, judge, trial, watch)
+        curve = run_job(race, context)
+        policy = start if start and judge(start).value >= judge(race.policy).value else race.policy
+    return Result(policy, None, env, settings, curve, race.steps)

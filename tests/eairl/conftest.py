@@ -67,7 +67,7 @@ TINY_OPTIMISER = {"search": {"restarts": 1, "scouts": 0, "trial": 0.5}}
 TINY_TRAIN = {
     "discriminator": {"updates": 1, "batch": 32, "hidden": [16]},
     "empowerment": {"updates": 1, "batch": 32, "hidden": [16], "refresh": 3},
-    "portable": {"updates": 2, "hidden": [8]},
+    "retraining": TINY | TINY_OPTIMISER,
     "bc": {"batch": 2},
 }
 
@@ -102,8 +102,8 @@ def saved_bytes(tmp_path):
 
     def read(result):
         models = [model for model in (result.policy, result.reward) if model is not None]
-        for model in models:
-            model.save(tmp_path / model.KIND)
-        return [(tmp_path / model.KIND).read_bytes() for model in models]
+        for index, model in enumerate(models):
+            model.save(tmp_path / f"model{index}")
+        return [(tmp_path / f"model{index}").read_bytes() for index in range(len(models))]
 
     return read

@@ -19,8 +19,8 @@ def test_dotted_and_nested_keys_merge_and_later_layers_win():
 def test_overrides_win_over_the_method_and_the_task_and_keep_the_rest():
     task = env_ref("Pendulum-v1")
     usual = train_settings(task, "eairl_plus")
-    changed = train_settings(task, "eairl_plus", {"steps": "2e3", "ppo.envs": 3, "portable.enabled": False})
-    assert (changed.steps, changed.ppo.envs, changed.portable.enabled, usual.portable.enabled) == (2000, 3, False, True)
+    changed = train_settings(task, "eairl_plus", {"steps": "2e3", "ppo.envs": 3, "formula.enabled": False})
+    assert (changed.steps, changed.ppo.envs, changed.formula.enabled, usual.formula.enabled) == (2000, 3, False, True)
     assert changed.ppo.gamma == usual.ppo.gamma != train_settings(env_ref("Acrobot-v1"), "eairl_plus").ppo.gamma
 
 
@@ -29,7 +29,9 @@ def test_a_tasks_defaults_set_only_budgets_and_the_optimiser(name):
     env, other = env_ref(name), env_ref("Acrobot-v1")
     assert rl_settings(env).steps > 0
     for method in METHODS:
-        ours, theirs = (train_settings(each, method).model_dump(exclude={"steps", "ppo"}) for each in (env, other))
+        ours, theirs = (
+            train_settings(each, method).model_dump(exclude={"steps", "ppo", "retraining"}) for each in (env, other)
+        )
         assert ours == theirs
 
 

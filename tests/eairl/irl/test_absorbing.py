@@ -6,6 +6,7 @@ import torch
 
 import eairl
 from eairl.envs import describe_env
+from eairl.rewards.network import NetworkReward
 
 CARTPOLE = eairl.EnvRef(id="CartPole-v1", kwargs={"max_episode_steps": 200})
 BUDGET = {"steps": 16_384, "ppo": {"envs": 16, "rollout": 32, "minibatch": 256, "epochs": 4, "hidden": [32]}}
@@ -18,7 +19,7 @@ def balances_for(result):
 
 @pytest.mark.parametrize(("absorbing", "balances"), [(0, True), (1, False)])
 def test_a_constant_reward_teaches_balance_unless_absorbing_steps_earn_it(learn, tmp_path, absorbing, balances):
-    reward = eairl.Reward(describe_env(CARTPOLE).layout, [], ["obs_0"])
+    reward = NetworkReward(describe_env(CARTPOLE).layout, [], ["cart_pos"])
     torch.nn.init.zeros_(reward.network.weights[0])
     torch.nn.init.ones_(reward.network.biases[0])
     reward.absorbing.fill_(absorbing)
@@ -35,7 +36,7 @@ def test_a_discriminator_that_learns_nothing_teaches_balance_only_with_absorbing
     assert length > 150 if balances else length < 75
 
 
-@pytest.mark.parametrize("method", ["eairl_plus", "eairl", "airl_s"])
+@pytest.mark.parametrize("method", ["eairl", "airl_s"])
 def test_the_saved_absorbing_reward_says_whether_the_expert_ends_its_episodes(learn, tmp_path, method):
     env = eairl.env_ref("tests/Clock-v0", {"can_end": True})
 

@@ -7,7 +7,6 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from eairl import Reward
 from eairl.envs import Layout
 from eairl.irl.airl import AIRL
 from eairl.irl.discriminator import absorbing_logit, logistic_loss
@@ -15,8 +14,8 @@ from eairl.irl.eairl import EAIRL
 from eairl.irl.empowerment import InverseModel, information_loss
 from eairl.irl.gail import GAIL
 from eairl.irl.penalties import between, gradient_penalty, sparsity_penalty
-from eairl.irl.portable import ranking_loss
 from eairl.irl.settings import TrainSettings
+from eairl.rewards.network import NetworkReward
 from eairl.rl.rollout import Rollout, Transitions
 from eairl.settings import resolve
 
@@ -26,7 +25,7 @@ LOG_3, LOG_UNIT_NORMAL = math.log(3), -0.5 * math.log(2 * math.pi)
 # Twice the step from s = 1 to s′ = 3 by a = 0.5: the second time it is a true end.
 ROWS = Transitions(torch.ones(2, 1), torch.full((2, 1), 0.5), torch.full((2, 1), 3.0), torch.tensor([0.0, 1]))
 LOG_PI = torch.tensor([-1.0, -2])
-ROLLOUT = Rollout(ROWS, torch.zeros(2, 1), ROWS.actions, LOG_PI, np.array([[False, True]]))
+ROLLOUT = Rollout(ROWS, torch.zeros(2, 1), ROWS.actions, LOG_PI, np.array([[False, True]]), None)
 
 
 @torch.no_grad()
@@ -38,7 +37,7 @@ def discriminator(kind, overrides=None):
     """With r = s + 2a = 2, γ = 0.5 and log π at weight 0.1."""
     linear = {"discriminator.hidden": [], "empowerment.hidden": []}
     settings = resolve(TrainSettings, linear, {"ppo.gamma": 0.5, "discriminator.log_policy_weight": 0.1}, overrides)
-    reward = Reward(LAYOUT, [], ["obs_0", "action_0"])
+    reward = NetworkReward(LAYOUT, [], ["obs_0", "action_0"])
     make_linear(reward.network, [[1.0], [2.0]])
     return kind(reward, settings, np.random.default_rng(0))
 
@@ -52,10 +51,6 @@ def test_the_logistic_loss():
 def test_the_absorbing_logit_is_the_log_ratio_of_true_ends():
     assert absorbing_logit(0.1, 0.3) == pytest.approx(-LOG_3, abs=1e-3)
     assert absorbing_logit(0, 0) == 0 and -10 < absorbing_logit(0, 1) < -5
-
-
-def test_the_ranking_loss():
-    assert ranking_loss(torch.tensor([1 + LOG_3, 5]), torch.tensor([1.0, 5])).item() == pytest.approx(math.log(8 / 3))
 
 
 def test_the_information_loss():

@@ -6,9 +6,10 @@ import pytest
 import torch
 
 import eairl
-from eairl.envs import describe_env
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.methods import METHODS
+from eairl.rewards.demonstrations import plain_episodes
+from eairl.rewards.formula import Formula
 
 CORRIDOR = "tests/Corridor-v0"
 BRISK = {
@@ -22,11 +23,12 @@ BRISK = {
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_imitates_with_discrete_actions_and_dict_observations(learn, method):
     demos = eairl.record(lambda seen: -1 if seen["side"] else 1, CORRIDOR, 100)
-    result = learn(method, CORRIDOR, BRISK, demos)
-    random, found = (eairl.evaluate(policy, CORRIDOR).return_mean for policy in (None, result.policy))
+    *_, result = results = [learn(method, CORRIDOR, BRISK, demos, seed=seed) for seed in range(3)]
+    random = eairl.evaluate(None, CORRIDOR).return_mean
+    found = np.median([eairl.evaluate(each.policy, CORRIDOR).return_mean for each in results])
     assert (result.reward is not None) == METHODS[method].learns_reward
     assert all(math.isfinite(result.curve[-1][figure]) for figure in ("policy_entropy", "state_distance"))
-    assert ("discriminator_accuracy" in result.curve[-1]) == (method != "bc")
+    assert ("discriminator_accuracy" in result.curve[-1]) == (method not in ("bc", "eairl_plus"))
     # Blind to actions, airl_s may settle for standing still in so short a run.
     assert (found - random) / (demos.return_mean - random) > (0.3 if method == "airl_s" else 0.7)
 
@@ -37,20 +39,29 @@ def test_state_only_airl_does_not_see_actions(learn):
 
 
 @pytest.mark.parametrize("method", ["eairl", "airl_s"])
-def test_the_portable_reward_can_be_given_to_any_method(learn, saved_bytes, method):
-    plain, portable = (saved_bytes(learn(method, settings={"portable.enabled": on})) for on in (False, True))
-    assert plain[1] != portable[1]
+def test_any_imitator_can_be_given_a_formula(learn, method):
+    plain, formula = (learn(method, settings={"formula.enabled": on}).reward for on in (False, True))
+    assert isinstance(formula, Formula) and not isinstance(plain, Formula)
+
+
+@pytest.mark.parametrize("method", ["gail", "airl_sa"])
+def test_a_setting_starts_a_published_method_at_the_clone(learn, method):
+    demos = eairl.record(lambda seen: -1 if seen["side"] else 1, CORRIDOR, 100)
+    frozen = {"ppo.learning_rate": 1e-9, "bc.learning_rate": 0.05}
+    random, cloned = (learn(method, CORRIDOR, frozen | {"start": start}, demos) for start in ("random", "clone"))
+    returns = [eairl.evaluate(each.policy, CORRIDOR).return_mean for each in (random, cloned)]
+    assert returns[0] < 2 * demos.return_mean and returns[1] > 1.3 * demos.return_mean
 
 
 def test_expert_rows_pair_steps_within_episodes_and_mark_true_ends_alone():
     env = eairl.env_ref("tests/Clock-v0", {"can_end": True})
     demos = eairl.record([lambda seen: int(seen[1] == 2), lambda seen: 0], env, 4)
     rng = np.random.default_rng(0)
-    expert = ExpertRows(demos, describe_env(env).layout, rng)
+    expert = ExpertRows(plain_episodes(demos, env)[0], rng)
     assert expert.terminated_share == 2 / 16
-    for rows in (expert.sample(200, rng), expert.snippets(20, 10, rng)):
-        torch.testing.assert_close(rows.next_observations, rows.observations + torch.tensor([0, 1]))
-        torch.testing.assert_close(rows.terminated, rows.actions[:, 1])
+    rows = expert.sample(200, rng)
+    torch.testing.assert_close(rows.next_observations, rows.observations + torch.tensor([0, 1]))
+    torch.testing.assert_close(rows.terminated, rows.actions[:, 1])
 
 
 def test_bad_input_is_refused_before_training(demos_of):

@@ -66,6 +66,21 @@ def test_noise_keeps_its_spread_whatever_its_memory_and_is_clipped_only_where_ap
     torch.testing.assert_close(rollout.transitions.actions, rollout.samples.clamp(-1, 1))
 
 
+@one_torch_thread()
+def test_the_probability_ratio_starts_each_update_at_1(monkeypatch):
+    collector, ratios = collector_in("Pendulum-v1", 8), []
+    learner = ppo.PPO(collector, TrueReward(collector), PPOSettings(envs=8, epochs=1), 2048, collector.rng, 1)
+    learner.policy.network.weights[-1].data *= 100  # so that its actions depend on how states are normalised
+    loss = ppo.clipped_policy_loss
+    monkeypatch.setattr(
+        ppo, "clipped_policy_loss", lambda new, old, *rest: ratios.append((new - old).exp()) or loss(new, old, *rest)
+    )
+    for _ in range(5):
+        learner.advance()
+    assert len(ratios) == 4
+    torch.testing.assert_close(torch.stack(ratios), torch.ones(4, 256), atol=1e-4, rtol=0)
+
+
 def test_an_expert_learns_and_its_curve_counts_only_whole_episodes(learn):
     result = learn("expert", "tests/Clock-v0", {"steps": 2048, "ppo.learning_rate": 0.05, "ppo.gamma": 0.5})
     assert result.curve[0]["return_mean"] < 4 and result.curve[-1]["return_mean"] > 4.8

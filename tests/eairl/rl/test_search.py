@@ -1,35 +1,78 @@
+import numpy as np
 import pytest
 
-from eairl.rl.search import Search
+import eairl
+from eairl.envs import describe_env
+from eairl.rl.race import Judgement, Race
+from eairl.rl.settings import rl_settings
+from eairl.rl.styles import styled, styles_for
 
 
-def test_restarts_spend_their_trials_and_keep_a_policy_that_had_the_whole_budget(learn, pendulum_reward):
+class Candidate:
+    """Its policy is its value after so many steps."""
+
+    total_steps = 32
+
+    def __init__(self, curve):
+        self.curve, self.steps = curve, 0
+
+    @property
+    def policy(self):
+        return self.curve(self.steps)
+
+    def advance(self):
+        self.steps += 1
+        return {"return_mean": -self.policy}
+
+
+def raced(*curves, judge=Judgement, watch=None):
+    race = Race([Candidate(curve) for curve in curves], judge, 4, watch)
+    while race.steps < race.total_steps:
+        race.advance()
+    return race.policy, [candidate.steps for candidate in race.candidates]
+
+
+@pytest.mark.parametrize("values", [(3, 1, 2), (-2, -1, -3), (1, 2, 3)])
+def test_the_budget_goes_to_the_candidate_that_is_ahead(values):
+    policy, steps = raced(*(lambda _, value=value: value for value in values))
+    assert (policy, steps) == (max(values), [32 if value == max(values) else 4 for value in values])
+
+
+def test_one_that_is_behind_stays_while_it_could_catch_up():
+    assert raced(lambda _: 5, lambda steps: steps, lambda _: 1) == (32, [8, 32, 4])
+
+
+def test_a_judge_can_end_the_race():
+    assert raced(lambda steps: steps, judge=lambda value: Judgement(value, value >= 9), watch=5) == (10, [10])
+
+
+def test_every_candidate_gets_its_trial_and_the_winner_the_whole_budget(learn, pendulum_reward):
     policies = []
     settings = {"search.restarts": 2, "search.scouts": 1, "search.trial": 0.5}
     result = learn(pendulum_reward, settings=settings, on_progress=lambda now: policies.append(now.policy))
-    assert result.env_steps == result.curve[-1]["steps"] == 512 + 2 * 256
+    assert result.env_steps == result.curve[-1]["steps"] >= 512 + 2 * 256
     assert len(set(policies)) == 3
     assert result.policy.standardiser.count == 512
 
 
-class Candidate:
-    """Its policy is what it earns a round, and that is no guide in its first half."""
+def test_by_the_reward_a_transfer_is_never_worse_than_the_old_policy(learn):
+    old = eairl.Policy(describe_env("Pendulum-v1").layout, [])
+    old.network.biases[0].data[:] = 0.5
 
-    round_steps, total_steps = 1, 16
+    def torque_of_1(observations, actions):
+        return -abs(actions[:, 0] - 1)
 
-    def __init__(self, earning):
-        self.policy, self.steps = earning, 0
-
-    def advance(self):
-        self.steps += 1
-        self.earning = self.policy if self.steps > 4 else -100 * self.policy
-        return {"return_mean": -self.policy}
+    wrecking = {"ppo.learning_rate": 1.0}
+    kept = learn(torque_of_1, settings=wrecking, start=old)
+    assert kept.terms["new"]["total"] >= kept.terms["old"]["total"] > -0.2
+    assert learn(torque_of_1, settings=wrecking | {"search.fresh": True}, start=old).terms["new"]["total"] < -0.2
 
 
-@pytest.mark.parametrize("earnings", [(3, 1, 2), (-2, -1, -3), (1, 2, 3)])
-def test_the_candidate_that_earns_most_late_in_its_trial_goes_on(earnings):
-    search = Search(tuple(map(Candidate, earnings)), trial=0.5)
-    while search.steps < search.total_steps:
-        search.advance()
-    assert search.policy == max(earnings)
-    assert [candidate.steps for candidate in search.candidates] == [16 if e == max(earnings) else 8 for e in earnings]
+def test_what_the_user_fixes_holds_in_every_style_and_ends_call_for_a_long_horizon():
+    def discounts(name, settings=None):
+        env = eairl.env_ref(name)
+        styles, fixed = styles_for(env, np.random.default_rng(0), 1), rl_settings(env, settings).ppo
+        return {styled(style, fixed, False).gamma for style in (*styles.restarts, styles.scout, styles.continued)}
+
+    assert min(discounts("eairl/Ring-v0")) < 0.98 < min(discounts("Walker2d-v5"))
+    assert discounts("eairl/Ring-v0", {"ppo.gamma": 0.99}) == {0.99}

@@ -6,8 +6,9 @@ import pytest
 import torch
 
 import eairl
-from eairl.envs import describe_env
+from eairl.envs import Layout, describe_env
 from eairl.envs.spaces import flatten_rows
+from eairl.rewards.network import NetworkReward
 from eairl.rl.networks import one_torch_thread
 
 CORRIDOR = "tests/Corridor-v0"
@@ -15,7 +16,7 @@ CLUTTERED = eairl.EnvRef(id=CORRIDOR, kwargs={"clutter": 2})
 
 
 def linear_reward(env, weights):
-    reward = eairl.Reward(describe_env(env).layout, [], list(weights))
+    reward = NetworkReward(describe_env(env).layout, [], list(weights))
     with torch.no_grad():
         reward.network.weights[0][:, 0] = torch.tensor(list(weights.values()))
     return reward
@@ -55,7 +56,7 @@ def test_a_free_bodys_velocity_in_its_own_frame():
 
 
 def test_numbered_columns_match_by_position():
-    numbered = describe_env(eairl.env_ref("Pendulum-v1", {"g": 5.0})).layout
+    numbered = Layout.of(gymnasium.spaces.Box(-1, 1, (3,)), gymnasium.spaces.Box(-2, 2, (1,)))
     assert linear_reward("Pendulum-v1", {"speed": 1.0}).moved_to(numbered, "it").inputs == ("obs_2",)
 
 
@@ -63,7 +64,7 @@ def test_numbered_columns_match_by_position():
     ("source", "column", "target", "message"),
     [
         ("Pendulum-v1", "cos", "CartPole-v1", "3 observation columns against 4"),
-        ("CartPole-v1", "obs_0", "tests/Clock-v0", "4 observation columns against 2"),
+        ("tests/Clock-v0", "obs_0", "CartPole-v1", "2 observation columns against 4"),
         ("HalfCheetah-v5", "bthigh_pos", "Walker2d-v5", "reads 'bthigh_pos', which Walker2d-v5 lacks"),
     ],
 )

@@ -23,8 +23,9 @@ class Cloning:
     saved = ("policy", "optimiser", "rng", "steps", "trial_metrics")
 
     def __init__(
-        self, expert: ExpertRows, env: EnvRef, layout: Layout, settings: TrainSettings, rng: np.random.Generator
+        self, expert: ExpertRows, env: EnvRef | None, layout: Layout, settings: TrainSettings, rng: np.random.Generator
     ) -> None:
+        """With no `env`, it plays no episodes for the curve."""
         self.expert, self.env, self.settings, self.rng = expert, env, settings.bc, rng
         self.policy = Policy(layout, settings.ppo.hidden, rng, settings.ppo.initial_std)
         self.policy.standardiser.update(expert.sample(65_536, rng).observations)
@@ -43,16 +44,20 @@ class Cloning:
             loss = -self.policy.log_prob(outputs, actions).mean()
             self.optimiser.minimise(loss, self.settings.learning_rate * (1 - before / self.total_steps))
         self.steps += self.round_steps
-        if before * _TRIALS // self.total_steps != self.steps * _TRIALS // self.total_steps and loss.isfinite():
-            self.trial_metrics = self._try_out()
+        if (
+            self.env
+            and before * _TRIALS // self.total_steps != self.steps * _TRIALS // self.total_steps
+            and loss.isfinite()
+        ):
+            self.trial_metrics = self._try_out(self.env)
         with torch.no_grad():
             return self.trial_metrics | {
                 "policy_entropy": self.policy.entropy(outputs).item(),
                 "cloning_loss": loss.item(),
             }
 
-    def _try_out(self) -> Metrics:
-        episodes = list(run_episodes(self.policy.act, self.env, episode_seeds(self.rng, _TRIAL_EPISODES)))
+    def _try_out(self, env: EnvRef) -> Metrics:
+        episodes = list(run_episodes(self.policy.act, env, episode_seeds(self.rng, _TRIAL_EPISODES)))
         visited = as_tensor(np.concatenate([episode.observations for episode in episodes]))
         true_return = float(np.mean([episode.rewards.sum() for episode in episodes]))
         return {

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eairl import EnvRef, Policy, env_ref, epic
+from eairl import EnvRef, Policy, env_ref
 from eairl.envs import describe_env
-from eairl.epic import EpicUndefinedError, canonical, measure_coverage, pearson_distance
+from eairl.rewards import epic
+from eairl.rewards.epic import EpicUndefinedError, canonical, measure_coverage, pearson_distance
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,144 @@
+"""Judging any reward without a true reward: retrain on it, and see which of the demonstrations' traits come back."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from eairl.demos.data import Demos
+from eairl.envs import EnvRef, describe_env, env_ref
+from eairl.errors import EairlError
+from eairl.job import Context, OnProgress, Result
+from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
+from eairl.rewards.evidence import Evidence, gather_evidence
+from eairl.rewards.reward import Reward, RewardFunction, reward_in
+from eairl.rewards.traits import Kept, Standard, set_standard
+from eairl.rewards.transfer import FrozenReward, term_means
+from eairl.rewards.verdict import Finding, Verdict
+from eairl.rl.auditions import Audition
+from eairl.rl.networks import one_torch_thread
+from eairl.rl.policy import Policy
+from eairl.rl.race import Judgement
+from eairl.rl.search import search
+from eairl.rl.settings import RLSettings, SearchSettings, rl_settings
+from eairl.rl.trajectories import Trajectories
+from eairl.settings import Overrides, Settings
+from eairl.threads import thread_count
+
+_CAME_BACK = 0.75  # the share of every trait that a pass needs
+_OPTIMISED = 0.95  # a policy that earns this share of the demonstrations' lead has done as the reward asks
+_PACE = 0.15  # a pass comes early only if no trait lags the earnings by more
+_LOOKS = 24  # at most, in one search
+
+
+class Yardstick(Settings):
+    """What one reward is judged by: the demonstrations' traits, and what it pays them and aimless behaviour."""
+
+    standard: Standard
+    shown: dict[str, float]  # see `term_means`
+    aimless: dict[str, float]
+    idle: float  # what the better aimless episodes earn. The mean would be flattered by any one heavy penalty
+    left_out: tuple[int, int]  # how many of the demonstrations that were looked at seem to be failures, out of how many
+
+    @classmethod
+    def of(cls, reward: Reward, evidence: Evidence, standard: Standard) -> "Yardstick":
+        shown, aimless = (term_means(reward, each, standard.limit) for each in (evidence.shown, evidence.aimless))
+        played = evidence.aimless
+        whole = played.terminated | (played.lengths == played.lengths.max())
+        idle = float(np.quantile(reward.earnings(played, standard.limit)[whole], 0.75))
+        left_out = int((~evidence.kept).sum()), len(evidence.kept)
+        return cls(standard=standard, shown=shown, aimless=aimless, idle=idle, left_out=left_out)
+
+
+@one_torch_thread()
+def check(
+    reward: Reward | RewardFunction | str | Path,
+    demos: Demos | Yardstick,
+    env: str | EnvRef | None = None,
+    settings: Overrides | RLSettings | None = None,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """Retrain on `reward` in `env`, by default the demonstrations' own. The result has the `verdict` and that policy.
+
+    In place of the demonstrations, a reward that `train` learned can be given with the `yardstick` of its result.
+    """
+    context = Context(seed, thread_count(threads), on_progress)
+    if isinstance(demos, Yardstick):
+        if env is None:
+            raise EairlError("A yardstick does not name its environment. Give it, as env=.")
+        ref = env_ref(env)
+        return retrain_and_judge(
+            reward_in(reward, describe_env(ref).layout, ref.id), demos, ref, rl_settings(ref, settings), context
+        )
+    ref = env_of(demos, env)
+    resolved, (episodes, layout) = rl_settings(ref, settings), plain_episodes(demos, ref)
+    moved, few = reward_in(reward, layout, ref.id), enough_of(episodes, context.stream("demonstrations"))
+    evidence = gather_evidence(Trajectories.of(few), ref, layout, resolved.steps, context)
+    return retrain_and_judge(moved, Yardstick.of(moved, evidence, set_standard(evidence)), ref, resolved, context)
+
+
+def retrain_and_judge(
+    reward: Reward, yardstick: Yardstick, env: EnvRef, settings: RLSettings, context: Context
+) -> Result:
+    """One quick policy settles most cases. The whole search runs only if that one neither passes nor earns enough."""
+    standard, shown, aimless = yardstick.standard, yardstick.shown["total"], yardstick.idle
+    audition, source = Audition(env, context.stream("audition"), context.threads, standard.limit), FrozenReward(reward)
+
+    def earned(played: Trajectories) -> float:
+        """Where aimless behaviour earns no less than the demonstrations, any policy has done as the reward asks."""
+        lead = shown - aimless
+        return (float(reward.earnings(played, standard.limit).mean()) - aimless) / lead if lead > 0 else float("inf")
+
+    def judge(policy: Policy) -> Judgement:
+        played = audition(policy)
+        share, least = earned(played), standard.least(played, reward.layout)
+        passes = least >= max(_CAME_BACK + 0.05, min(share, 1) - _PACE) and _CAME_BACK <= share < float("inf")
+        # A trait may come after the earnings do, so a reward fails early only where they are well beyond doubt.
+        fails = share >= _OPTIMISED and least < (0.3 if share < 1.1 else _CAME_BACK)
+        return Judgement(share, final=passes or fails)
+
+    quick = settings.model_copy(
+        update={"steps": max(settings.steps // 2, 1), "search": SearchSettings(restarts=1, scouts=0)}
+    )
+    steps = 0
+    for name, attempt in (("check", quick), ("check again", settings)):
+        watch = max(attempt.steps // _LOOKS, 4 * audition.limit * len(audition.seeds))
+        result = search(env, lambda _: source, judge, attempt, context.in_phase(context.phase + name), watch=watch)
+        played, steps = audition(result.policy), steps + result.env_steps
+        kept = sorted(standard.kept(played, reward.layout), key=lambda each: each.share)
+        verdict = _verdict(kept, earned(played), steps)
+        if verdict.verdict != "unclear" or not kept:
+            break
+    terms = {"new": term_means(reward, played, standard.limit)}
+    return replace(result, reward=reward, env_steps=steps, terms=terms, verdict=verdict, yardstick=yardstick)
+
+
+def _verdict(kept: list[Kept], earned: float, steps: int) -> Verdict:
+    findings = tuple(
+        Finding(trait=each.words, kept=round(each.share, 3), came_back=each.share >= _CAME_BACK) for each in kept
+    )
+    lost = " and ".join([each.trait for each in findings if not each.came_back][:3])
+    word: Literal["pass", "fail", "unclear"]
+    if not findings:
+        word, reason = "unclear", "Nothing sets the demonstrations clearly apart from aimless behaviour."
+    elif earned == float("inf"):
+        word, reason = "fail", "This reward pays aimless behaviour no less than it pays the demonstrations."
+        reason += f" They {lost}; a policy trained on it does not." * bool(lost)
+    elif not lost:
+        traits = " and ".join(each.trait for each in findings[:4])
+        word, reason = "pass", f"The demonstrations {traits}; so does a new policy trained on this reward alone."
+    elif earned >= _OPTIMISED:
+        word = "fail"
+        reason = f"The demonstrations {lost}; a policy trained on this reward does not, and earns as much as they do."
+    else:
+        word = "unclear"
+        reason = (
+            f"The demonstrations {lost}; a policy trained on this reward does not, but it earns only "
+            f"{max(earned, 0):.0%} of what they gain. The reward may be right and too hard for PPO; try more steps."
+        )
+    share = None if earned == float("inf") else round(earned, 3)
+    return Verdict(verdict=word, reason=reason, findings=findings, earned=share, env_steps=steps)

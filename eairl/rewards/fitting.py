@@ -1,0 +1,134 @@
+"""From demonstrations and any imitator of them to a formula: choose its terms, then challenge them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from eairl.envs import make_batch
+from eairl.job import Context, Metrics, Result, run_job
+from eairl.rewards.challenge import Challenge, Draft
+from eairl.rewards.checking import Yardstick, retrain_and_judge
+from eairl.rewards.choosing import choose_terms
+from eairl.rewards.evidence import Evidence, Offer
+from eairl.rewards.quantities import Quantities
+from eairl.rewards.rivals import spoiled
+from eairl.rewards.traits import Standard, Trait, distinct_offers
+from eairl.rewards.transfer import FrozenReward
+from eairl.rl.auditions import Audition
+from eairl.rl.policy import Policy
+from eairl.rl.ppo import PPO
+from eairl.rl.rollout import Collector
+from eairl.rl.settings import RLSettings
+from eairl.rl.styles import styled, styles_for
+
+_DOUBT_AT_A_GOAL = 0.2  # on the way to a goal, a spare term does little harm
+_REPAIRS = 2  # how often a formula that fails its check takes up what was lost and tries again
+_GAIT = 0.5  # a trait that a motor drives more directly than this joins the formula only once a challenger has lost it
+
+
+def allowed_inputs(quantities: Quantities, patterns: Sequence[str] | None) -> set[str]:
+    """The quantities that match `patterns`, and those derived from columns that do."""
+    named = set(quantities.names if patterns is None else quantities.matching(patterns, quantities.names))
+    return {name for name in quantities.of_states if name in named or quantities.sources(name) <= named}
+
+
+def learn_formula(
+    imitation: Result,
+    evidence: Evidence,
+    standard: Standard,
+    allowed: set[str],
+    mending: RLSettings,
+    checking: RLSettings | None,
+    context: Context,
+) -> Result:
+    """`imitation` with a formula, its verdict, and the policy that has most of the demonstrations' traits."""
+    draft, result = draft_formula(evidence, standard, imitation.policy, allowed, context), imitation
+    policies = [imitation.policy]
+    for attempt in range(1 + _REPAIRS):
+        again = f" {attempt + 1}" * bool(attempt)
+        challenger, curve, steps = challenge(
+            draft, standard, imitation.policy, mending, context.in_phase("mend" + again)
+        )
+        curve = [row | {"steps": result.env_steps + (row["steps"] or 0)} for row in curve]
+        formula, policies = draft.formula(), [*policies, challenger]
+        result = replace(result, reward=formula, curve=result.curve + curve, env_steps=result.env_steps + steps)
+        if checking is None:
+            break
+        yardstick = Yardstick.of(formula, evidence, standard)
+        checked = retrain_and_judge(formula, yardstick, evidence.env, checking, replace(context, phase=again))
+        result = replace(
+            result, verdict=checked.verdict, terms=checked.terms, env_steps=result.env_steps + checked.env_steps
+        )
+        policies.append(checked.policy)
+        assert checked.verdict is not None
+        lost = [finding.trait for finding in checked.verdict.findings if not finding.came_back]
+        if checked.verdict.verdict != "fail" or not draft.take_up(lost):
+            break
+    audition, layout = Audition(evidence.env, context.stream("choice"), context.threads, standard.limit), formula.layout
+    yardstick = Yardstick.of(formula, evidence, standard)
+    lead = max(yardstick.shown["total"] - yardstick.idle, 1e-9)
+
+    def likeness(policy: Policy) -> float:
+        """The traits come first, since the formula may miss some. Among policies that have them, it decides."""
+        played = audition(policy)
+        return (
+            min(standard.least(played, layout), 0.9) + float(formula.earnings(played, standard.limit).mean()) / lead / 2
+        )
+
+    return replace(result, policy=max(policies, key=likeness))
+
+
+def draft_formula(
+    evidence: Evidence, standard: Standard, imitator: Policy, allowed: set[str], context: Context
+) -> Draft:
+    offers = [offer for offer in evidence.offers if allowed.issuperset(offer.term.inputs)]
+    chosen = (
+        _towards_the_goal(offers, evidence)
+        if evidence.has_goal
+        else _against_rivals(offers, evidence, imitator, context)
+    )
+
+    def held(offer: Offer) -> Offer:
+        return next((each for each in offers if each.term.inputs == offer.term.inputs and not each.is_straight), offer)
+
+    # Two terms that both ask for ever more are traded on a knife's edge, which another body tips. So one is enough.
+    chosen.sort(key=lambda offer: (not offer.is_straight, offer.matched))
+    chosen[1:] = map(held, chosen[1:])
+    aims = [Trait(term=each.term, shown=each.shown, aimless=each.aimless) for each in (*chosen, *map(held, chosen[:1]))]
+    aims += [trait for trait in standard.traits if allowed.issuperset(trait.term.inputs)]
+    return Draft(
+        list({aim.term: aim for aim in aims}.values()), len(chosen), evidence, not evidence.quantities.layout.discrete
+    )
+
+
+def _against_rivals(offers: list[Offer], evidence: Evidence, imitator: Policy, context: Context) -> list[Offer]:
+    rivals = [evidence.aimless, spoiled(imitator, evidence.env, 128, context.stream("spoiled"), context.threads)]
+    chosen = choose_terms(offers, evidence, rivals)
+    most_direct = max([_GAIT, *(evidence.directness(offer.term) for offer in chosen)])
+    others = [
+        each for each in offers if evidence.directness(each.term) <= most_direct and not evidence.is_rest(each.term)
+    ]
+    return distinct_offers(evidence, chosen, others)
+
+
+def _towards_the_goal(offers: list[Offer], evidence: Evidence) -> list[Offer]:
+    """The end is paid by itself. The terms lead to where the demonstrations end, and to rest if they rest there."""
+    rates = evidence.mechanics.rates
+    places = [
+        each
+        for each in offers
+        if not each.is_straight and (evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs))
+    ]
+    return distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
+
+
+def challenge(
+    draft: Draft, standard: Standard, imitator: Policy, settings: RLSettings, context: Context
+) -> tuple[Policy, list[Metrics], int]:
+    """Mends `draft` in place. Returns the challenger, its curve and its steps."""
+    env, rng, threads = draft.evidence.env, context.stream("challenger"), context.threads
+    ppo = styled(styles_for(env, rng, threads).continued, settings.ppo, imitator.layout.discrete)
+    with closing(make_batch(env, ppo.envs, rng, threads)) as batch:
+        learner = PPO(Collector(batch, rng), FrozenReward(draft.formula()), ppo, settings.steps, rng, threads, imitator)
+        curve = run_job(Challenge(learner, draft, standard, Audition(env, rng, threads, standard.limit)), context)
+    return learner.policy, curve, learner.steps

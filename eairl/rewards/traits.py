@@ -1,0 +1,143 @@
+"""The traits in which the demonstrations clearly beat aimless behaviour, and how much of each a policy has."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eairl.envs import Layout
+from eairl.rewards.choosing import choose_terms, in_its_likeliest_form, price
+from eairl.rewards.endings import reached_goal
+from eairl.rewards.evidence import Evidence, Offer
+from eairl.rewards.formula import Ends
+from eairl.rewards.quantities import Quantities, Readings
+from eairl.rewards.regions import bends, find_detour
+from eairl.rewards.terms import Region, Term, number, paid_by
+from eairl.rl.trajectories import Trajectories
+from eairl.settings import Settings
+
+_CLEAR = 0.01  # the most doubt that a trait may be in
+_ALIKE = 0.8  # the correlation at which two terms say the same
+_TIGHT_ROUND = (
+    0.65  # of the demonstrations' bend. A wall may be hugged more closely than they do, and is still gone round
+)
+_SAME_BODY = 0.3  # coordinates of one moving thing are driven about as directly as each other
+_MOST_TRAITS = 12
+
+
+class Trait(Settings):
+    term: Term | Region  # with a weight of ±1
+    shown: float  # what it pays the demonstrations
+    aimless: float
+    bend: float | None = None  # of a detour: how far the demonstrations leave the straight line
+
+    @property
+    def lead(self) -> float:
+        return self.shown - self.aimless
+
+    @property
+    def words(self) -> str:
+        """It follows "the demonstrations"."""
+        term = self.term
+        if isinstance(term, Region):
+            inputs = ", ".join(f"`{name}`" for name in term.region)
+            return f"go round something in {inputs}" if self.bend else f"keep to one pattern in {inputs}"
+        if term.at is None:
+            side = "high" if term.weight > 0 else "low"
+            return f"keep `{term.of}` {side}, at about {number(term.weight * self.shown, digits=3)}"
+        if term.minus is None:
+            return f"keep `{term.of}` at {number(term.at)}"
+        return f"keep `{term.of}` at `{term.minus}`" + (
+            f" {'+' if term.at > 0 else '−'} {number(abs(term.at))}" * bool(term.at)
+        )
+
+
+class Kept(NamedTuple):
+    words: str
+    share: float  # 0 is as aimless behaviour has it, and 1 as the demonstrations do
+
+
+class Standard(Settings):
+    """All that is needed to judge behaviour against the demonstrations, without them."""
+
+    traits: tuple[Trait, ...]
+    angles: dict[str, tuple[str, str]]
+    ends: Ends
+    limit: int  # how many steps of an episode are judged
+    lengths: tuple[float, float] | None = None  # of the demonstrations and of aimless episodes, if those fail early
+
+    def kept(self, played: Trajectories, layout: Layout) -> list[Kept]:
+        quantities, has_goal = Quantities(layout, self.angles), self.ends.goal is not None
+        readings, kept = Readings(quantities, played.steps), []
+        for trait in self.traits:
+            if trait.bend and isinstance(trait.term, Region):
+                share = min(bends(trait.term, played, readings).mean() / trait.bend / _TIGHT_ROUND, 1)
+            else:
+                paid = played.means(paid_by(trait.term, readings), played.settled(has_goal))
+                share = (paid.mean() - trait.aimless) / trait.lead
+            kept.append(Kept(trait.words, float(share)))
+        if has_goal:
+            where = " and ".join(f"`{condition}`" for condition in self.ends.goal_when)
+            kept.append(Kept(f"end with {where}", float(reached_goal(self.ends, played, quantities).mean())))
+        elif self.lengths:
+            shown, aimless = self.lengths
+            share = (np.where(played.terminated, played.lengths, shown).clip(max=shown).mean() - aimless) / (
+                shown - aimless
+            )
+            kept.append(Kept(f"go on for {shown:.0f} steps without failing", float(share)))
+        return kept
+
+    def least(self, played: Trajectories, layout: Layout) -> float:
+        return min((each.share for each in self.kept(played, layout)), default=0.0)
+
+
+def distinct_offers(evidence: Evidence, chosen: list[Offer], offers: list[Offer], doubt: float = _CLEAR) -> list[Offer]:
+    """`chosen`, and then each of `offers` that is beyond doubt and says something new."""
+    readings, found = Readings(evidence.quantities, evidence.aimless.steps), list(chosen)
+
+    def repeats(offer: Offer, other: Offer) -> bool:
+        if set(offer.term.inputs) <= set(other.term.inputs):
+            return True
+        return abs(np.corrcoef(offer.term.size(readings), other.term.size(readings))[0, 1]) > _ALIKE
+
+    clear = [offer for offer in offers if evidence.doubt(offer) <= doubt]
+    for offer in sorted(clear, key=lambda offer: price(offer, evidence)):
+        offer = offer if evidence.has_goal else in_its_likeliest_form(offer, evidence)
+        if len(found) < _MOST_TRAITS and not any(repeats(offer, other) for other in found):
+            found.append(offer)
+    return found
+
+
+def set_standard(evidence: Evidence) -> Standard:
+    shown, aimless, rates = evidence.shown, evidence.aimless, evidence.mechanics.rates
+    # How fast a goal is reached is the demonstrator's own affair.
+    offers = [
+        each
+        for each in evidence.offers
+        if not (evidence.has_goal and (each.is_straight or rates.issuperset(each.term.inputs)))
+    ]
+    chosen = [] if evidence.has_goal else choose_terms(offers, evidence, [aimless])
+    distinct = distinct_offers(
+        evidence,
+        [each for each in chosen if each.matched < 0.2],
+        [each for each in offers if not evidence.is_rest(each.term)],
+    )
+    traits = [Trait(term=offer.term, shown=offer.shown, aimless=offer.aimless) for offer in distinct]
+
+    least = min((evidence.directness(each.term) for each in distinct), default=0)
+    aims = [each.term for each in distinct if evidence.directness(each.term) < least + _SAME_BODY]
+    held = [term.of for term in aims if isinstance(term, Term) and term.of not in rates]
+    places = [name for name in dict.fromkeys(held) if not evidence.quantities.is_angle(name)]
+    if detour := find_detour(places, shown, aimless, evidence.quantities):
+        bend = float(bends(detour[0], shown, Readings(evidence.quantities, shown.steps)).mean())
+        traits.append(Trait(term=detour[0], shown=0.0, aimless=-detour[1], bend=bend))
+
+    limit = int(3 * np.quantile(shown.lengths, 0.75) if evidence.has_goal else shown.lengths.max())
+    lengths = float(shown.lengths.mean()), float(aimless.lengths.sum() / max(aimless.terminated.sum(), 1))
+    outlasts = not evidence.has_goal and lengths[0] > 1.5 * lengths[1]
+    return Standard(
+        traits=tuple(traits),
+        angles=evidence.quantities.angles,
+        ends=evidence.ends,
+        limit=limit,
+        lengths=lengths if outlasts else None,
+    )
