@@ -151,9 +151,7 @@ class Challenge:
         if not aim.bend:
             return self._shortfall(aim.term, played) / aim.lead
         strays = aim.term.size(Readings(self.draft.evidence.quantities, played.steps))
-        return (
-            played.peaks(strays).mean() / aim.lead - _CORNER_CUT
-        )  # it is over in a few steps, so a mean would hide it
+        return played.peaks(strays).mean() / aim.lead - _CORNER_CUT  # it is brief, so a mean would hide it
 
     def _shortfall(self, term: AnyTerm, played: Trajectories) -> float:
         """How much less `term` pays it than it pays the demonstrations, beyond what their starts could explain."""

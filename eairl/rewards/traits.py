@@ -17,9 +17,7 @@ from eairl.settings import Settings
 
 _CLEAR = 0.01  # the most doubt that a trait may be in
 _ALIKE = 0.8  # the correlation at which two terms say the same
-_TIGHT_ROUND = (
-    0.65  # of the demonstrations' bend. A wall may be hugged more closely than they do, and is still gone round
-)
+_TIGHT_ROUND = 0.65  # of the demonstrations' bend. A wall that is hugged more closely is still gone round
 _SAME_BODY = 0.3  # coordinates of one moving thing are driven about as directly as each other
 _MOST_TRAITS = 12
 

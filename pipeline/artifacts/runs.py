@@ -15,7 +15,7 @@ from eairl.errors import EairlError
 from eairl.files import write_atomically
 
 if TYPE_CHECKING:
-    from eairl.rewards.network import Reward
+    from eairl.rewards.reward import Reward
     from eairl.rl.policy import Policy
 
 RUN_FORMAT = 1
@@ -78,7 +78,7 @@ class Run:
         return Policy.load(self.folder / POLICY)
 
     def reward(self) -> "Reward":
-        from eairl.rewards.network import Reward
+        from eairl.rewards.reward import Reward
 
         return Reward.load(self.folder / REWARD)
 

@@ -3,9 +3,10 @@ import pytest
 import torch
 import yaml
 
-from eairl import Policy, Reward
+from eairl import Policy
 from eairl.envs import describe_env
 from eairl.irl.methods import find_method
+from eairl.rewards.network import NetworkReward
 from pipeline.artifacts.fingerprints import hash_path
 from pipeline.artifacts.runs import POLICY, Description, RunMetrics, write_run
 from pipeline.study import load_study
@@ -31,7 +32,7 @@ def usual_return(run):
 def write_made_up_run(study, run, return_mean):
     layout, method = describe_env(run.env).layout, study.methods.get(run.method)
     rng, has_reward = np.random.default_rng(run.seed), method and find_method(method).learns_reward
-    reward = Reward(layout, (4,), layout.observation_names, rng) if has_reward else None
+    reward = NetworkReward(layout, (4,), layout.observation_names, rng) if has_reward else None
     if reward:
         reward.measure_sensitivity(torch.ones(1, layout.observation_size))
     true_reward = study.tasks[run.task].true_reward
