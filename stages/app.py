@@ -12,7 +12,20 @@ import typer
 from stages.printing import printable
 
 # Each is a module of this package that holds a function of the same name.
-COMMANDS = ("expert", "record", "ingest", "inspect", "train", "transfer", "evaluate", "render", "report", "run", "init")
+COMMANDS = (
+    "expert",
+    "record",
+    "ingest",
+    "inspect",
+    "train",
+    "transfer",
+    "evaluate",
+    "render",
+    "export",
+    "report",
+    "run",
+    "init",
+)
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)

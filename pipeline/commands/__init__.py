@@ -1,6 +1,7 @@
 """The Python function behind each command: folders in, folders out."""
 
 from pipeline.commands.evaluating import evaluate, inspect_run
+from pipeline.commands.exporting import export
 from pipeline.commands.ingesting import ingest
 from pipeline.commands.initialising import init_study
 from pipeline.commands.learning import Resuming, expert, train, transfer
@@ -11,6 +12,7 @@ __all__ = [
     "Resuming",
     "evaluate",
     "expert",
+    "export",
     "ingest",
     "init_study",
     "inspect_run",
