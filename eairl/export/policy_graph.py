@@ -1,6 +1,7 @@
 """A policy as an ONNX graph that does all that `Policy.act` does."""
 
 import json
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def policy_as_onnx(policy: Policy) -> bytes:
     nodes, constants = [], []
     for (operator, operands), source, result in zip(steps, flowing, flowing[1:], strict=False):
         constants += [numpy_helper.from_array(value, f"{result}_{name}") for name, value in operands.items()]
-        options = {"axis": 1, "keepdims": 0} if operator == "ArgMax" else {}
+        options: dict[str, Any] = {"axis": 1, "keepdims": 0} if operator == "ArgMax" else {}
         names = [f"{result}_{name}" for name in operands]
         nodes.append(helper.make_node(operator, [source, *names], [result], result, **options))
     action_type = TensorProto.INT64 if layout.discrete else TensorProto.FLOAT

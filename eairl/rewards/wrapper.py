@@ -111,7 +111,7 @@ class VectorLearnedReward(VectorWrapper):
         if self._mode == AutoresetMode.SAME_STEP:
             restarted = ended
             for copy in np.flatnonzero(ended):
-                reached[copy] = spaces.flatten(space, info["final_obs"][copy])
+                reached[copy] = np.asarray(spaces.flatten(space, info["final_obs"][copy]))
         paid = np.where(self._restarting, 0, self._payer.pay(taken, reached, terminated))
         self._payer.begin(restarted, rows)
         self._restarting = ended & (self._mode == AutoresetMode.NEXT_STEP)
