@@ -23,7 +23,7 @@ def show(description: dict[str, Any]) -> None:
             "return": _returns(found),
             "in the source": _source_totals(found) if converted else None,
             "observations": found["observation_space"],
-            "actions": found["action_space"],
+            "actions": found["action_space"] if found["actions_known"] else "unknown",
             "constant columns": ", ".join(map(str, constant[:_COLUMNS_SHOWN]))
             + ", ..." * (len(constant) > _COLUMNS_SHOWN)
             or "none",

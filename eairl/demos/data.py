@@ -16,6 +16,7 @@ class Episode:
     rewards: np.ndarray  # (T,), NaN where unknown
     terminated: bool  # whether the last step was a true end; otherwise the episode was cut short
     seed: int | None = None  # the `reset` seed, in our own recordings
+    final_estimated: bool = False  # the source lacked the last observation, and that row is only an extrapolation
 
     def __len__(self) -> int:
         return len(self.actions)

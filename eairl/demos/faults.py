@@ -1,6 +1,6 @@
 """Faults in an episode's arrays, each named by its episode and step."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,13 +45,17 @@ def shape_faults(index: int, observations: Any, actions: Any, per_step: list[Any
             yield f"Episode {index} has {steps} actions, but rewards or end flags of shape {array.shape}."
 
 
-def value_faults(index: int, episode: Episode, within: Any, first_step: int = 0) -> Iterator[str]:
+def value_faults(
+    index: int, episode: Episode, within: Any, first_step: int = 0, where: Callable[[int], str] | None = None
+) -> Iterator[str]:
+    """`where` gives a step's row in the source."""
     checked = _with_spaces(episode.observations, episode.actions, within)
     if not np.isnan(episode.rewards).all():  # all NaN means unknown
         checked.append(("reward", None, episode.rewards))
     for name, space, values in checked:
         if fault := _first_bad_value(space, values):
-            yield f"Episode {index}, step {first_step + fault[0]}: the {name} {fault[1]}."
+            row = f" ({where(min(fault[0], len(episode) - 1))})" if where else ""
+            yield f"Episode {index}, step {first_step + fault[0]}: the {name} {fault[1]}{row}."
 
 
 def _with_spaces(observations: Any, actions: Any, within: Any) -> list[tuple[str, Any, Any]]:

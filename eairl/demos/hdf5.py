@@ -4,8 +4,14 @@ It uses h5py's low-level calls, which cost a third as much: a dataset has five s
 """
 
 import functools
+import io
 import math
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -17,6 +23,28 @@ from eairl.errors import EairlError
 
 def open_hdf5(path: Path) -> h5py.File:
     return h5py.File(path, "r", locking=False)  # a lock fails on read-only and some shared file systems
+
+
+@contextmanager
+def open_for_text(path: Path) -> Iterator[h5py.File]:
+    """For attributes and strings. It is slower than `open_hdf5`, but damaged text cannot make it hang."""
+    with _HeapChecking(path) as stream, h5py.File(stream, "r") as file:
+        yield file
+
+
+class _HeapChecking(io.FileIO):
+    """HDF5 keeps strings in heaps. It loops for ever, deaf to Ctrl-C, on a heap object whose size has been zeroed."""
+
+    def readinto(self, buffer: Any) -> int:
+        start, count = self.tell(), super().readinto(buffer) or 0
+        if bytes(buffer[:5]) == b"GCOL\x01":
+            (size,), position = struct.unpack("<8xQ", os.pread(self.fileno(), 16, start)), 16
+            while position + 16 <= size:
+                index, length = struct.unpack("<H6xQ", os.pread(self.fileno(), 16, start + position))
+                if not 0 < (taken := 16 + -(-length // 8) * 8 if index else length) <= size:  # 0 is the free space
+                    raise OSError("a heap of strings is corrupt")
+                position += taken
+        return count
 
 
 def member(group: h5g.GroupID, name: str) -> h5g.GroupID | h5d.DatasetID:

@@ -1,187 +1,200 @@
 """Converting someone else's demonstrations."""
 
-import hashlib
-from collections.abc import Iterable
-from contextlib import ExitStack
+import itertools
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from eairl.demos import limits
 from eairl.demos.data import Demos, Episode
 from eairl.demos.faults import refuse, require_sound, value_faults
-from eairl.demos.fit import require_usable
-from eairl.demos.joins import ends_on_next_start, env_starts
-from eairl.demos.nested import columns, parts, row_count, take
-from eairl.demos.outside.boundaries import is_set
-from eairl.demos.outside.containers import files_of, open_arrays
-from eairl.demos.outside.keys import Keys
-from eairl.demos.outside.layouts import SourceEpisode, Splitter
-from eairl.demos.outside.shaping import guess_action_space, guess_observation_space, shaped, typed
-from eairl.demos.outside.source import read_source
-from eairl.demos.reading import is_demos, load_demos
-from eairl.demos.stored_env import env_named_in, time_limit
-from eairl.demos.timeouts import time_limits, timeouts_note
-from eairl.envs import EnvInfo, EnvRef, Layout, describe_env, env_ref
+from eairl.demos.fit import RATE_TOLERANCE, require_in_scale, simulator_fault
+from eairl.demos.mismatch import SAMPLED_STEPS, Comparison
+from eairl.demos.outside import finishing
+from eairl.demos.outside.episodes import End, Found
+from eairl.demos.outside.hints import Hints
+from eairl.demos.outside.inputs import Inputs
+from eairl.demos.outside.keys import Keys, role_named
+from eairl.demos.outside.selection import Rules, Selection, in_spans
+from eairl.demos.outside.shaping import fitted, guess_action_space, guess_observation_space
+from eairl.demos.outside.timing import Rate, resampled
+from eairl.demos.physics import Physics
+from eairl.demos.sampling import sample_steps
+from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError
+
+Sources = str | Path | Sequence[str | Path]
 
 
 def ingest(
-    source: str | Path, env: str | EnvRef | None = None, keys: Keys | None = None, episode_length: int | None = None
+    source: Sources,
+    env: str | EnvRef | None = None,
+    keys: Keys | None = None,
+    episode_length: int | None = None,
+    *,
+    keep: Rules = (),
+    drop: Rules = (),
+    episodes: int | None = None,
+    rate: float | None = None,
+    actions: bool = True,
+    other_physics: bool = False,
 ) -> Demos:
-    """Read a Minari dataset, an HDF5, .npz, .pt or .csv file, or a folder of .csv or .npy files.
+    """One dataset from any files and folders of logs, or from other datasets. With `env`, the data must fit it.
 
     `keys` names the arrays or columns that have unusual names, as in `{"observations": "x,y", "actions": "torque"}`.
-    `episode_length` is the time limit that the episodes were recorded with. With `env`, the data must fit it.
+    `episode_length` is the time limit that the episodes were recorded with, and `rate` their rows a second.
+    `keep` and `drop` select episodes, as in `"0,3-5"` or `"operator=ann"`, and `episodes` takes the first so many.
+    Without `actions` only the states are read. With `other_physics` they are not compared with the simulator.
     """
-    source = Path(source)
-    if not source.exists():
-        raise EairlError(f"There is no file or folder at {source}.")
+    paths = _paths_of(source)
     if episode_length is not None and episode_length < 1:
         raise EairlError(f"The episode length must be at least 1, not {episode_length}.")
-    ref = None if env is None else env_ref(env)
-    info = None if ref is None else describe_env(ref)
-    if is_demos(source):
-        if keys or episode_length:
-            raise EairlError(f"{source} is a Minari dataset, which needs no --key or --episode-length. Leave it out.")
-        demos = _from_dataset(source, ref, info)
+    if rate is not None and not 0 < rate < math.inf:
+        raise EairlError(f"The rate must be above 0, not {rate}.")
+    physics, selection = None if env is None else Physics(env_ref(env)), Selection(keep, drop)
+    named = {role_named(role): names for role, names in (keys or {}).items()} | ({} if actions else {"actions": ""})
+    if not actions and any(role_named(role) == "actions" and names for role, names in (keys or {}).items()):
+        raise EairlError("--no-actions contradicts --key actions=NAME. Leave out one of them.")
+    inputs = Inputs(
+        paths, Hints(named, selection.columns, episode_length, physics.info.horizon if physics else None, physics)
+    )
+    if len(inputs.datasets) == len(inputs.files) and (any(named.values()) or episode_length):
+        raise EairlError(f"{paths[0]} is a Minari dataset, which needs no --key or --episode-length. Leave it out.")
+    numbers = selection.numbers(inputs.found)
+    if episodes is not None and not 0 < episodes <= len(numbers):
+        raise EairlError(f"Cannot take {episodes} episodes from {paths[0]}, which has {len(numbers)}.")
+    numbers = numbers[:episodes]
+    found = [replace(inputs.found[n], rate=Rate(1 / rate)) if rate else inputs.found[n] for n in numbers]
+    demos = _as_demos(found, numbers, inputs, physics)
+    provenance: dict[str, Any] = (
+        _provenance(demos, paths, numbers, inputs)
+        | selection.described
+        | ({"other_physics": True} if other_physics else {})
+    )
+    suspects = finishing.ending_on_the_next_start(inputs.found)[numbers]
+    demos = replace(demos, episodes=finishing.without_false_finals(demos.episodes, suspects), provenance=provenance)
+    if episode_length and (short := sum(len(episode) < episode_length for episode in found)):
+        provenance["notes"].append(f"Episodes that end before the length of {episode_length}: {short:,}.")
+    return _completed(demos, found, physics)
+
+
+def _paths_of(source: Sources) -> list[Path]:
+    paths = [Path(source)] if isinstance(source, str | Path) else [Path(path) for path in source]
+    if not paths:
+        raise EairlError("Name at least one file or folder to read.")
+    if missing := [path for path in paths if not path.exists()]:
+        raise EairlError(f"There is no file or folder at {missing[0]}.")
+    return paths
+
+
+def _as_demos(found: list[Found], numbers: list[int], inputs: Inputs, physics: Physics | None) -> Demos:
+    """In the spaces of the environment, or else of a dataset among the inputs, or else those that the data suggests."""
+    acting = [episode.actions for episode in found if episode.actions is not None]
+    if 0 < len(acting) < len(found):
+        without = next(episode.origin for episode in found if episode.actions is None)
+        raise EairlError(
+            f"{' '.join(filter(None, [without.file, without.part]))} has no actions, and other episodes have. "
+            "Name them with --key actions=NAME, leave it out, or give --no-actions to keep only the states of all."
+        )
+    if physics is None and (others := [env for env in inputs.envs if env != inputs.envs[0]]):
+        raise EairlError(
+            f"The inputs come from different environments or worlds, {inputs.envs[0].id} and {others[0].id}. "
+            "Choose one with --env."
+        )
+    env = physics.env if physics else next(iter(inputs.envs), None)
+    if like := physics.info if physics else next(iter(inputs.datasets), None):
+        both = like.observation_space, like.action_space
     else:
-        with limits.reading(source):
-            demos = _from_arrays(source, ref, info, keys or {}, episode_length)
-    if ref and info:
-        require_usable(demos, info, ref.id)
-    else:
-        require_sound(demos)
+        both = guess_observation_space(found[0].observations), guess_action_space(acting)
+    demos = Demos([], *both, env, actions_known=bool(acting))
+    for number, one in zip(numbers, found, strict=True):
+        subject = f"episode {number} ({one.origin.file})" if demos.episodes else "these demonstrations"
+        against = physics.env.id if physics else f"episode {numbers[0]}"
+        observations, actions = fitted(one.observations, one.actions, *both, subject, against)
+        episode = Episode(observations, actions, one.rewards, one.end >= End.LIKELY, one.seed, one.final_missing)
+        refuse(next(value_faults(number, episode, demos, where=one.where), None))
+        demos.episodes.append(episode)
     return demos
 
 
-def _from_dataset(source: Path, ref: EnvRef | None, info: EnvInfo | None) -> Demos:
-    demos = load_demos(source)
-    if ref is not None and info is not None:
-        require_sound(demos)
-        named = [SourceEpisode(_named(e.observations), {"": e.actions}, e.rewards, False) for e in demos.episodes]
-        fitted = _fitted(named, info.observation_space, info.action_space, ref)
-        episodes = [
-            replace(episode, observations=observations, actions=actions)
-            for episode, (observations, actions) in zip(demos.episodes, fitted, strict=True)
-        ]
-        provenance = {key: value for key, value in demos.provenance.items() if key != "withheld_env"}
-        if demos.env not in (None, ref) and provenance.get("source") == "record":
-            provenance["source"] = "ingest"  # its seeds replay in its own environment only
-        demos = Demos(episodes, info.observation_space, info.action_space, ref, provenance)
+def _provenance(demos: Demos, paths: list[Path], numbers: list[int], inputs: Inputs) -> dict[str, Any]:
     totals = {"source_steps": demos.steps, "source_return_mean": demos.return_mean}
-    notes = list(demos.provenance.get("notes", []))
-    episodes = demos.episodes
-    if "source_steps" not in demos.provenance:
-        episodes = _with_successors(episodes, notes)
-    return replace(demos, episodes=episodes, provenance=totals | demos.provenance | {"notes": notes})
-
-
-def _named(observations: Any, name: str = "obs") -> dict[str, np.ndarray]:
-    inner = parts(observations)
-    if inner is None:
-        return {name: observations}
-    return {path: array for key, part in inner.items() for path, array in _named(part, f"{name}/{key}").items()}
-
-
-def _from_arrays(path: Path, ref: EnvRef | None, info: EnvInfo | None, keys: Keys, episode_length: int | None) -> Demos:
-    files = files_of(path)
-    known = {"observations": info.layout.observation_names, "actions": info.layout.action_names} if info else {}
-    with ExitStack() as stack:
-        source = read_source(open_arrays(path, stack), keys, known, sum(file.stat().st_size for file in files))
-    env = ref or env_named_in(path)
-    splitter = Splitter(source, episode_length, time_limit(env), lambda: env_starts(ref) if ref else None)
-    layout, found = splitter.episodes()
-    if info:
-        observation_space, action_space = info.observation_space, info.action_space
-    else:
-        observation_space = guess_observation_space(found[0].observations)
-        action_space = guess_action_space([episode.actions for episode in found])
-    lengths = [len(episode) for episode in found]
-    timeouts = {episode_length} if episode_length else time_limits(lengths, time_limit(env))
-    if "timeouts" in source.roles and any(is_set(group["timeouts"]).any() for group in source.groups):
-        timeouts = set()  # a file that marks its time-outs can be taken at its word
-    episodes = [
-        Episode(
-            observations,
-            actions,
-            np.full(len(episode), np.nan) if episode.rewards is None else episode.rewards,
-            episode.terminal and len(episode) not in timeouts,
-        )
-        for episode, (observations, actions) in zip(
-            found, _fitted(found, observation_space, action_space, ref), strict=True
-        )
+    notes = [
+        *dict.fromkeys(note for dataset in inputs.datasets for note in dataset.provenance.get("notes", [])),
+        *inputs.notes,
     ]
-    notes = []
-    if count := sum(episode.terminal and len(episode) in timeouts for episode in found):
-        notes.append(timeouts_note(count))
-    if episode_length and (count := sum(length < episode_length for length in lengths)):
-        notes.append(f"Episodes that end before the length of {episode_length}: {count:,}.")
-    as_found = Demos(episodes, observation_space, action_space, env)
-    for index, episode in enumerate(episodes):  # before any step is dropped, so that it is named as the file has it
-        refuse(next(value_faults(index, episode, as_found), None))
-    provenance = {
-        "source": "ingest",
-        "file": path.resolve().name,
-        "sha256": _sha256(files),
-        "layout": layout,
-        "keys": source.roles,
-        "source_steps": as_found.steps,
-        "source_return_mean": as_found.return_mean,
-        "notes": notes,
-    }
-    return replace(as_found, episodes=_with_successors(episodes, notes), provenance=provenance)
+    firsts = {episode.origin.file: number for number, episode in reversed(list(enumerate(inputs.found)))}
+    sources, taken = [], 0
+    for file, group in itertools.groupby(numbers, lambda number: inputs.found[number].origin.file):
+        own = [number - firsts[file] for number in group]
+        sources.append(
+            {"file": file, "episodes": in_spans(range(taken, taken + len(own))), "source_episodes": in_spans(own)}
+        )
+        taken += len(own)
+    if len(inputs.datasets) == len(inputs.files) == 1:
+        (dataset,) = inputs.datasets
+        kept = dataset.provenance | {"notes": notes}
+        if demos.env != dataset.env:
+            kept.pop("withheld_env", None)
+            if dataset.env and kept.get("source") == "record":
+                kept["source"] = "ingest"  # its seeds replay in its own environment only
+        return totals | kept if len(numbers) == len(inputs.found) else kept | totals | {"sources": sources}
+    origin = inputs.found[numbers[0]].origin
+    described = {"source": "ingest", "file": ", ".join(map(inputs.name, paths)), "sha256": inputs.sha256()}
+    for dataset in inputs.datasets:  # what makes a dataset unfit, or excuses it, holds for any that contains it
+        described |= {
+            key: dataset.provenance[key] for key in ("wrappers", "other_physics") if key in dataset.provenance
+        }
+    return described | {"layout": origin.layout, "keys": origin.roles, "sources": sources} | totals | {"notes": notes}
 
 
-def _fitted(
-    found: list[SourceEpisode], observation_space: spaces.Space, action_space: spaces.Space, ref: EnvRef | None
-) -> Iterable[tuple[Any, np.ndarray]]:
-    """Each episode's observations and actions in the shapes and types of the spaces."""
-    for index, episode in enumerate(found):
-        observations, actions = shaped(episode.observations, observation_space), shaped(episode.actions, action_space)
-        if observations is None or actions is None:
-            observed = observation_space if observations is not None else guess_observation_space(episode.observations)
-            acted = action_space if actions is not None else guess_action_space([episode.actions])
-            subject, against = f"episode {index}" if index else "these demonstrations", ref.id if ref else "episode 0"
-            Layout.of(observed, acted).require_fit(Layout.of(observation_space, action_space), subject, against)
-            raise EairlError(f"Episode {index} does not fit {observation_space} and {action_space}. Check --key.")
-        yield typed(observations, observation_space), typed(actions, action_space)
+def _completed(demos: Demos, found: list[Found], physics: Physics | None) -> Demos:
+    """At the environment's rate, with every last step whole, and checked against the simulator."""
+    provenance = demos.provenance
+    comparable = None if provenance.get("other_physics") else physics
+    if physics:
+        require_in_scale(demos, physics.info)
+    episodes = []
+    provenance.pop("step_seconds", None)
+    for _, group in itertools.groupby(zip(demos.episodes, found, strict=True), lambda pair: pair[1].rate):
+        some, origins = map(list, zip(*group, strict=True))
+        steps = sample_steps(some, SAMPLED_STEPS) if comparable else None
+        if comparable and steps and Comparison(steps, comparable, demos.actions_known).reproduced:
+            finishing.require_no_joins(some, origins, comparable)  # and any other rate is only the wall clock's
+        elif rate := origins[0].rate:
+            some = _at_one_rate(some, rate, demos, physics)
+        episodes += some
+    demos = replace(demos, episodes=episodes)
+    if physics and (fault := simulator_fault(demos, physics)):
+        raise EairlError(fault)
+    demos = replace(
+        demos, episodes=finishing.finished(demos, [one.end for one in found], comparable, provenance["notes"])
+    )
+    if not demos.actions_known:
+        provenance["notes"].append("There are no actions. The dataset holds placeholders, and marks them as unknown.")
+    provenance["notes"] = list(dict.fromkeys(provenance["notes"]))
+    require_sound(demos)
+    return demos
 
 
-def _with_successors(episodes: list[Episode], notes: list[str]) -> list[Episode]:
-    """Drop each last step whose successor is missing, or is the next episode's start."""
-    kept, missing, overwritten = [], 0, 0
-    for episode, following in zip(episodes, [*episodes[1:], None], strict=True):
-        steps = len(episode)
-        if row_count(episode.observations) == steps:
-            missing, steps = missing + 1, steps - 1
-        elif following and ends_on_next_start(
-            columns(take(episode.observations, slice(-2, None))), columns(take(following.observations, [0]))[0]
-        ):
-            overwritten, steps = overwritten + 1, steps - 1
-        if steps == len(episode):
-            kept.append(episode)
-        elif steps > 0:
-            observations = take(episode.observations, slice(steps + 1))
-            kept.append(Episode(observations, episode.actions[:steps], episode.rewards[:steps], terminated=False))
-    for count, why in (
-        (missing, "with no final observation"),
-        (overwritten, "that end on the next one's start"),
-    ):
-        if count:
-            notes.append(f"Episodes {why}: {count:,}. Each lost its last step, and counts as truncated.")
-    if len(kept) < len(episodes):
-        notes.append(f"Episodes of a single step, which were dropped whole: {len(episodes) - len(kept):,}.")
-    return kept
-
-
-def _sha256(files: list[Path]) -> str:
-    """Of the file, or of a folder's files one after another."""
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as stream:
-            hashlib.file_digest(stream, lambda: digest)
-    return digest.hexdigest()
+def _at_one_rate(episodes: list[Episode], rate: Rate, demos: Demos, physics: Physics | None) -> list[Episode]:
+    """The environment's, if it states one. Otherwise the rate is stored, for `train` to check."""
+    wanted = (physics and physics.step_seconds) or demos.provenance.setdefault(
+        "step_seconds", float(np.format_float_positional(rate.seconds, 6, fractional=False))
+    )
+    if math.isclose(rate.seconds, wanted, rel_tol=RATE_TOLERANCE):
+        return episodes
+    if physics and physics.step_seconds:
+        demos.provenance["notes"].append(
+            f"Resampled from {1 / rate.seconds:.4g} Hz to {1 / wanted:.4g} Hz, with each step's rewards added up."
+        )
+        return resampled(episodes, rate, physics, demos.actions_known)
+    if rate.steady:
+        raise EairlError(
+            f"The inputs have different rates, {1 / wanted:.4g} Hz and {1 / rate.seconds:.4g} Hz. "
+            "Name an environment with a step to resample to, with --env."
+        )
+    return episodes

@@ -1,10 +1,8 @@
 """Finding the transitions that no physics made: from the end of one episode to the start of the next."""
 
-from contextlib import closing
-
 import numpy as np
 
-from eairl.envs import EnvRef, make_batch
+from eairl.demos.physics import Physics
 
 SAMPLE_STEPS = 20_000
 ENOUGH_STARTS = 5
@@ -16,9 +14,14 @@ _ORDINARY_SHARE = 0.93
 _ROWS_AT_ONCE = 50_000
 
 
-def transitions(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """(s, a, s′ − s) for T + 1 rows of states and T rows of actions."""
-    return np.concatenate([states[:-1], actions, states[1:] - states[:-1].astype(float)], axis=1, dtype=float)
+def transitions(states: np.ndarray, actions: np.ndarray, successors: np.ndarray) -> np.ndarray:
+    """Rows of (s, a, s′ − s)."""
+    return np.concatenate([states, actions, successors - states.astype(float)], axis=1, dtype=float)
+
+
+def has_fractions(states: np.ndarray) -> bool:
+    """Otherwise they are cells of a grid, which may recur by chance and say little about a jump."""
+    return states.dtype.kind == "f" and bool((np.nan_to_num(states) % 1).any())
 
 
 class JumpDetector:
@@ -42,22 +45,22 @@ class JumpDetector:
         self._whiten /= max(usual, 1.0)
 
     @classmethod
-    def fitted(cls, runs: list[tuple[np.ndarray, np.ndarray]]) -> "JumpDetector | None":
-        """From (states, actions) pairs; None where they are too few, too wide or too coarse to tell."""
-        if not runs or runs[0][0].shape[1] > _MAX_COLUMNS or runs[0][0].dtype.kind != "f":
+    def fitted(cls, states: np.ndarray, actions: np.ndarray, successors: np.ndarray) -> "JumpDetector | None":
+        """None where the transitions are too few, too wide or too coarse to tell."""
+        if states.shape[1] > _MAX_COLUMNS or not has_fractions(states[:SAMPLE_STEPS]):
             return None
-        sample = np.concatenate([transitions(s[: SAMPLE_STEPS + 1], a[:SAMPLE_STEPS]) for s, a in runs])
+        sample = transitions(states[:SAMPLE_STEPS], actions[:SAMPLE_STEPS], successors[:SAMPLE_STEPS])
         sample = sample[(abs(sample) < 1e100).all(axis=1)]
         return cls(sample) if len(sample) >= max(50, 2 * sample.shape[1]) else None
 
     def _distances(self, rows: np.ndarray) -> np.ndarray:
         return np.linalg.norm((rows - self._mean) @ self._whiten, axis=1)
 
-    def surprise(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    def surprise(self, states: np.ndarray, actions: np.ndarray, successors: np.ndarray) -> np.ndarray:
         """For each transition, how far it lies from the ordinary ones, nearly all of which stay under 1."""
         blocks = (
-            transitions(states[first : first + _ROWS_AT_ONCE + 1], actions[first : first + _ROWS_AT_ONCE])
-            for first in range(0, len(actions), _ROWS_AT_ONCE)
+            transitions(*(part[first : first + _ROWS_AT_ONCE] for part in (states, actions, successors)))
+            for first in range(0, max(len(actions), 1), _ROWS_AT_ONCE)
         )
         return np.concatenate([self._distances(block) for block in blocks])
 
@@ -74,11 +77,6 @@ class Starts:
         return ((states >= self._low) & (states <= self._high)).all(axis=1)
 
 
-def env_starts(env: EnvRef, count: int = 16) -> np.ndarray:
-    with closing(make_batch(env, count)) as batch:
-        return batch.reset(range(count))
-
-
 def is_join(surprise: np.ndarray, successors: np.ndarray, starts: Starts | None) -> np.ndarray:
     if starts is None:
         return surprise > SURE_JUMP
@@ -89,7 +87,15 @@ def is_join(surprise: np.ndarray, successors: np.ndarray, starts: Starts | None)
 
 def ends_on_next_start(last_states: np.ndarray, next_first_state: np.ndarray) -> bool:
     """Whether an automatic reset has overwritten an episode's final observation. `last_states` are its last two."""
-    if last_states.dtype.kind != "f" or np.array_equal(last_states[0], last_states[-1]):
-        return False
-    whole = np.array_equal(next_first_state, np.round(next_first_state))  # cells of a grid may recur by chance
-    return np.array_equal(last_states[-1], next_first_state) and not (whole and not (last_states[0] % 1).any())
+    moved = not np.array_equal(last_states[0], last_states[-1])
+    return np.array_equal(last_states[-1], next_first_state) and moved and has_fractions(last_states)
+
+
+def beyond_physics(
+    physics: Physics, states: np.ndarray, actions: np.ndarray, successors: np.ndarray, spread: np.ndarray
+) -> np.ndarray | None:
+    """For each transition, whether the simulator misses it by much of a column's `spread`. None if it cannot tell."""
+    outcome = physics.step(states.astype(float), actions)
+    if outcome is None or not physics.trusted.any():
+        return None
+    return (abs(outcome.successors - successors) > 0.1 * spread + 1e-6)[:, physics.trusted].any(axis=1)

@@ -11,13 +11,14 @@ from gymnasium import spaces
 from eairl.demos.data import Demos
 from eairl.demos.nested import leaves
 from eairl.demos.space_json import space_from_json, space_to_json
-from eairl.demos.stored_env import env_from_spec, env_to_spec, is_registered, unsafe_arguments
+from eairl.demos.stored_env import env_from_spec, env_to_spec, extra_wrappers, is_registered, unsafe_arguments
 from eairl.envs import EnvRef, describe_env
 from eairl.errors import EairlError
 from eairl.settings import resolve
 
 FORMAT = 2
 _MINARI_VERSION = "0.5.0"  # the oldest with this layout, so that the most versions accept it
+_ALTERS_STEPS = re.compile("^(?!ClipAction|FlattenObs|DtypeObs).*(Action|Obs|Frame|Skip)")  # by a wrapper's name
 _MINARI_PROVENANCE = ("dataset_id", "algorithm_name", "author", "description", "code_permalink")
 
 
@@ -56,7 +57,6 @@ class Header:
     provenance: dict[str, Any]
     total_episodes: int | None
     total_steps: int | None
-    ours: bool
     actions_known: bool
 
 
@@ -70,8 +70,10 @@ def read_header(metadata: Mapping[str, Any]) -> Header:
         env = env_from_spec(metadata["env_spec"]) if metadata.get("env_spec") else None
         provenance = {"source": "minari"} | {key: str(metadata[key]) for key in _MINARI_PROVENANCE if key in metadata}
     notes = [str(note) for note in provenance.pop("notes", [])]
-    if env and not ours and json.loads(metadata["env_spec"]).get("additional_wrappers"):
-        notes.append("It was recorded through wrappers, which are not applied. Register the wrapped environment.")
+    if env and not ours and (wrappers := extra_wrappers(metadata["env_spec"])):
+        notes.append(f"It was recorded through wrappers, which are not applied: {', '.join(wrappers)}.")
+        if altering := [name for name in wrappers if _ALTERS_STEPS.search(name)]:
+            provenance["wrappers"] = altering
     if env and (unsafe := unsafe_arguments(env)):
         provenance["withheld_env"] = (
             f"The file names {env.id!r} with {', '.join(f'{key}={env.kwargs[key]!r}' for key in unsafe)!r}, which a "
@@ -82,7 +84,7 @@ def read_header(metadata: Mapping[str, Any]) -> Header:
         provenance["notes"] = notes
     totals = (int(metadata[key]) if key in metadata else None for key in ("total_episodes", "total_steps"))
     known = bool(ours.get("has_actions", True))
-    return Header(*_spaces(metadata, env), env, provenance, next(totals), next(totals), bool(ours), known)
+    return Header(*_spaces(metadata, env), env, provenance, next(totals), next(totals), known)
 
 
 def _spaces(metadata: Mapping[str, Any], env: EnvRef | None) -> tuple[spaces.Space, spaces.Space]:

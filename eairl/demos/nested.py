@@ -1,5 +1,6 @@
 """Observations are an array, or for a Dict or Tuple space a dict or tuple of them."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -38,7 +39,19 @@ def row_count(nested: Any) -> int:
     return len(leaves(nested)[0])
 
 
+def width(space: Any) -> int:
+    """The number of `columns` in a space's values."""
+    return sum(math.prod(leaf.shape) for leaf in leaves(space))
+
+
+def from_columns(space: Any, rows: np.ndarray) -> Any:
+    """The inverse of `columns`."""
+    edges = np.cumsum([width(leaf) for leaf in leaves(space)])[:-1]
+    blocks = iter(np.split(rows, edges, axis=1) if len(edges) else [rows])
+    return each(lambda leaf: next(blocks).reshape(len(rows), *leaf.shape), space)
+
+
 def columns(nested: Any) -> np.ndarray:
     """Every leaf side by side, as (rows, columns). Discrete values stay one column."""
-    flat = [leaf.reshape(len(leaf), int(np.prod(leaf.shape[1:]))) for leaf in leaves(nested)]
+    flat = [leaf.reshape(len(leaf), math.prod(leaf.shape[1:])) for leaf in leaves(nested)]
     return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=1)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +13,11 @@ import numpy as np
 from eairl.demos import limits
 from eairl.demos.data import Demos, Episode
 from eairl.demos.faults import refuse, shape_faults
-from eairl.demos.hdf5 import StoredArray, member, open_hdf5, read_integer
+from eairl.demos.hdf5 import open_for_text, open_hdf5
 from eairl.demos.metadata import read_header
 from eairl.demos.nested import each, leaves, parts
+from eairl.demos.storage import ArrowEpisode, ArrowStorage, Hdf5Episode, Hdf5Storage, Storage
 from eairl.demos.stored_env import time_limit
-from eairl.demos.timeouts import time_limits, timeouts_note
 from eairl.errors import EairlError
 
 DATA_FILE, METADATA_FILE = "main_data.hdf5", "metadata.json"
@@ -70,7 +69,13 @@ def _locate(path: Path) -> tuple[Path, Path | None]:
     else:
         return path, None
     data, metadata = folder / DATA_FILE, folder / METADATA_FILE
-    return data, metadata if metadata.is_file() and (data.is_file() or folder.name == "data") else None
+    return data, metadata if metadata.is_file() and (data.is_file() or _describes_minari(metadata)) else None
+
+
+def _describes_minari(metadata: Path) -> bool:
+    """A folder of logs may have a metadata.json of its own."""
+    with metadata.open("rb") as stream:
+        return b'"data_format"' in stream.read(limits.MAX_METADATA_BYTES)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -90,38 +95,39 @@ def open_dataset(path: Path) -> Iterator["Dataset"]:
             )
         data, metadata_file = _locate(path)
         metadata = _read_json(metadata_file) if metadata_file else {}
-        if metadata.get("data_format", "hdf5") != "hdf5":
-            raise EairlError(f"{path} is stored as {metadata['data_format']!r}. Save it with data_format='hdf5'.")
+        if metadata.get("data_format") in ("arrow", "parquet"):
+            yield Dataset(ArrowStorage(data.parent), metadata)
+            return
         if not data.is_file():
             raise EairlError(f"{data} is missing. Fetch the dataset again.")
+        with open_for_text(data) as file:
+            metadata = {**file.attrs, **metadata}
         with open_hdf5(data) as file:
-            yield Dataset(file, {**file.attrs, **metadata}, data.stat().st_size)
+            yield Dataset(Hdf5Storage(file), metadata)
 
 
 class Dataset:
     """An open dataset, whose declared size has been checked. Episodes are read one at a time."""
 
-    def __init__(self, file: h5py.File, metadata: dict[str, Any], file_bytes: int) -> None:
-        self._root = file.id
+    def __init__(self, storage: Storage, metadata: dict[str, Any]) -> None:
+        self._storage = storage
         self.header = header = read_header(metadata)
         limits.require_within(header.total_steps or 0, limits.MAX_STEPS, "steps")
-        limits.require_within(max(header.total_episodes or 0, len(file)), limits.MAX_EPISODES, "episodes")
+        limits.require_within(max(header.total_episodes or 0, storage.count), limits.MAX_EPISODES, "episodes")
         if parts(header.action_space) is not None:
             raise EairlError(f"{type(header.action_space).__name__} actions are not supported. Use Box or Discrete.")
-        self._numbers = sorted(int(found[1]) for name in file if (found := re.fullmatch(r"episode_(\d+)", name)))
-        self.lengths = [sum(StoredArray(self._root, f"episode_{n}/actions").shape[:1]) for n in self._numbers]
+        self._numbers = storage.numbers()
+        self.lengths = [sum(storage.episode(n).array("actions").shape[:1]) for n in self._numbers]
         limits.require_within(sum(self.lengths), limits.MAX_STEPS, "steps")
         both = leaves((header.observation_space, header.action_space))
         row_bytes = sum(math.prod(space.shape) * space.dtype.itemsize for space in both)
-        limits.require_backed(sum(self.lengths) * row_bytes, file_bytes)
-        known = time_limit(header.env)
-        self.time_limits = {known} if header.ours else time_limits(self.lengths, known)
+        limits.require_backed(sum(self.lengths) * row_bytes, storage.bytes)
+        self.time_limit = time_limit(header.env)
         self.timeouts: set[int] = set()  # the episodes read so far whose terminal was only a time-out
 
     def episodes(self) -> Iterator["StoredEpisode"]:
         for number in self._numbers:
-            group = member(self._root, f"episode_{number}")
-            yield StoredEpisode(self, number, group, StoredArray(group, "actions"))
+            yield StoredEpisode(self, number, self._storage.episode(number))
 
     def total_faults(self) -> Iterator[str]:
         if not self.lengths:
@@ -141,21 +147,26 @@ class Dataset:
         return stored | {"notes": [*stored.get("notes", []), timeouts_note(len(self.timeouts))]}
 
 
-def _open(group: h5py.h5g.GroupID, name: str, space: Any) -> Any:
+def timeouts_note(count: int) -> str:
+    return f"Episodes with a terminal at the time limit: {count:,}. They are read as time-outs, not as true ends."
+
+
+def _open(group: Hdf5Episode | ArrowEpisode, name: str, space: Any) -> Any:
     inner = parts(space)
     if inner is None:
-        return StoredArray(group, name)
-    opened = {key: _open(member(group, name), key, part) for key, part in inner.items()}
+        return group.array(name, space.shape)
+    opened = {key: _open(group, f"{name}/{key}", part) for key, part in inner.items()}
     return opened if hasattr(space, "keys") else tuple(opened.values())
 
 
 class StoredEpisode:
     """An episode whose shapes have been checked. Its observations are read only on request."""
 
-    def __init__(self, dataset: Dataset, index: int, group: h5py.h5g.GroupID, actions: StoredArray) -> None:
+    def __init__(self, dataset: Dataset, index: int, group: Hdf5Episode | ArrowEpisode) -> None:
+        actions = _open(group, "actions", dataset.header.action_space)
         self.index, self._dataset, self._group, self._actions = index, dataset, group, actions
         self._observations = _open(group, "observations", dataset.header.observation_space)
-        per_step = [StoredArray(group, name) for name in ("rewards", "terminations", "truncations")]
+        per_step = [group.array(name) for name in ("rewards", "terminations", "truncations")]
         self._rewards, terminations, truncations = per_step
         self.fault = next(shape_faults(index, self._observations, actions, per_step, dataset.header), None)
         self.readable = self.fault is None
@@ -163,11 +174,13 @@ class StoredEpisode:
             return
         ends = terminations.read().astype(bool, copy=False)
         self._terminated = bool(ends[-1])
-        ends = np.logical_or(ends, truncations.read())
+        cut = truncations.read()
+        ends = np.logical_or(ends, cut)
         end = int(ends.argmax())
         if ends[end] and not ends[end:].all():  # some collectors keep the flag up from the moment of success
             self.fault = f"Episode {index}, step {end}: it is marked as ended and goes on, so it joins two episodes."
-        if self._terminated and len(self) in dataset.time_limits:
+        # Gymnasium sets both flags on a true end at the limit, so a termination alone there stands for any end.
+        if self._terminated and len(self) == dataset.time_limit and not cut[-1]:
             dataset.timeouts.add(index)
             self._terminated = False
 
@@ -183,7 +196,8 @@ class StoredEpisode:
             self._rewards.read(first, stop).astype(np.float64, copy=False),
             self._terminated and stop == len(self),
             self.seed(),
+            stop == len(self) and bool(self._group.integer("final_estimated")),
         )
 
     def seed(self) -> int | None:
-        return read_integer(self._group, "seed")
+        return self._group.integer("seed")

@@ -7,22 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from eairl.demos.data import Episode
-from eairl.demos.fit import require_spaces_fit
+from eairl.demos.data import Demos, Episode
+from eairl.demos.fit import require_spaces_fit, simulator_fault
+from eairl.demos.nested import columns
+from eairl.demos.physics import Physics
 from eairl.demos.reading import Dataset
-from eairl.envs import BatchEnv, EnvRef, describe_env, make_batch, make_env
-from eairl.envs.making import batched_task
+from eairl.envs import BatchEnv, EnvRef, describe_env, make_batch
 from eairl.envs.spaces import flatten_rows
 
 _TOLERANCE = 1e-6  # another processor may round the last digits otherwise
 _EPISODES_AT_ONCE = 20
-_CHECKED_STEPS, _STEPS_AT_ONCE = 20_000, 250
+_CHECKED_STEPS = 20_000
+_BROKEN = 1e30  # the error of a step at which the simulation broke down
 
 
 def replay_dataset(dataset: Dataset, env: EnvRef) -> dict[str, Any]:
     """Our own recordings must repeat from their seeds. Other data gets one-step errors, since simulators drift."""
     require_spaces_fit(dataset.header, describe_env(env), env.id)
-    if dataset.header.provenance.get("source") == "record" and all(e.seed() is not None for e in dataset.episodes()):
+    recorded = dataset.header.provenance.get("source") == "record" and dataset.header.actions_known
+    if recorded and all(episode.seed() is not None for episode in dataset.episodes()):
         difference = next(_differences(dataset, env), None)
         return {"mode": "exact", "matches": difference is None, "first_difference": difference}
     return _one_step_errors(dataset, env)
@@ -68,6 +71,8 @@ def _play(batch: BatchEnv, episodes: list[Episode]) -> Iterator[tuple[np.ndarray
 
 def _one_step_errors(dataset: Dataset, env: EnvRef) -> dict[str, Any]:
     """Over evenly spaced steps. A step's error is the largest over its observation's columns."""
+    if not dataset.header.actions_known:
+        return {"mode": "unavailable", "reason": "The actions are unknown."}
     stride = -(-sum(dataset.lengths) // _CHECKED_STEPS)
     places, blocks, passed = [], [], 0
     for stored in dataset.episodes():
@@ -75,16 +80,16 @@ def _one_step_errors(dataset: Dataset, env: EnvRef) -> dict[str, Any]:
         passed += len(stored)
         if len(steps):
             episode = stored.read()
-            states = flatten_rows(dataset.header.observation_space, episode.observations)
+            steps = steps[steps < len(episode) - episode.final_estimated]
+            states = columns(episode.observations).astype(float)
             blocks.append((states[steps], episode.actions[steps], states[steps + 1]))
             places += [(stored.index, int(step)) for step in steps]
     states, actions, successors = map(np.concatenate, zip(*blocks, strict=True))
-    layout = describe_env(env).layout
-    applied = layout.decode(layout.encode(actions))
-    predicted = (_batched_successors if batched_task(env) else _gymnasium_successors)(env, states, applied)
-    if predicted is None:
+    physics = Physics(env)
+    outcome = physics.step(states, actions) if places and states.shape[1] == physics.starts.shape[1] else None
+    if outcome is None or not physics.trusted.any():
         return {"mode": "unavailable", "reason": f"The state of {env.id} cannot be restored from an observation."}
-    errors = np.nan_to_num(abs(predicted - successors).max(axis=1))
+    errors = np.nan_to_num(abs(outcome.successors - successors)[:, physics.trusted].max(axis=1), nan=_BROKEN)
     episode_index, step = places[int(errors.argmax())]
     return {
         "mode": "one_step",
@@ -96,38 +101,10 @@ def _one_step_errors(dataset: Dataset, env: EnvRef) -> dict[str, Any]:
     }
 
 
-def _batched_successors(env: EnvRef, states: np.ndarray, actions: np.ndarray) -> np.ndarray | None:
-    with closing(make_batch(env, _STEPS_AT_ONCE)) as batch:
-        batch.reset()
-        successors = []
-        for first in range(0, len(states), batch.count):
-            rows = np.arange(first, first + batch.count) % len(states)
-            if not batch.simulator.restore(states[rows]):
-                return None
-            batch.simulator.step(actions[rows])
-            successors.append(batch.simulator.observe())
-    return np.concatenate(successors)[: len(states)]
-
-
-def _gymnasium_successors(env: EnvRef, states: np.ndarray, actions: np.ndarray) -> np.ndarray | None:
-    """For the classes whose observation is their state: classic control's `state`, or MuJoCo's qpos and qvel."""
-    with closing(make_env(env)) as made:
-        inner: Any = made.unwrapped
-        start = np.ravel(made.reset(seed=0)[0])
-        if hasattr(inner, "set_state") and hasattr(inner, "data"):
-            state = np.concatenate([inner.data.qpos, inner.data.qvel])
-        else:
-            state = np.ravel(getattr(inner, "state", []))
-        hidden = len(state) - len(start)  # leading positions that the task leaves out, such as x
-        if hidden not in (0, 1, 2) or start.dtype.kind != "f" or not np.allclose(state[hidden:], start, atol=1e-6):
-            return None
-        successors = []
-        for observation, action in zip(states, actions, strict=True):
-            made.reset()
-            state[hidden:] = observation
-            if hasattr(inner, "set_state"):
-                inner.set_state(*np.split(state, [inner.model.nq]))
-            else:
-                inner.state = state.copy()
-            successors.append(np.ravel(made.step(action)[0]))
-    return np.array(successors)
+def training_fault(dataset: Dataset, env: EnvRef) -> str | None:
+    """What `train` would say on comparing the first episodes with the simulator."""
+    header, count = dataset.header, int(np.searchsorted(np.cumsum(dataset.lengths), _CHECKED_STEPS)) + 1
+    episodes = [stored.read() for stored in itertools.islice(dataset.episodes(), count)]
+    both = header.observation_space, header.action_space
+    fault = simulator_fault(Demos(episodes, *both, header.env, header.provenance, header.actions_known), Physics(env))
+    return fault and fault.replace("\n", " ")

@@ -10,7 +10,7 @@ import gymnasium
 import h5py
 from gymnasium.envs.registration import EnvSpec
 
-from eairl.demos.hdf5 import member, open_hdf5
+from eairl.demos.hdf5 import member, open_for_text
 from eairl.demos.limits import MAX_STEPS, require_within
 from eairl.envs import EnvRef
 from eairl.settings import resolve
@@ -27,9 +27,17 @@ def env_to_spec(env: EnvRef) -> str:
     named = spec.entry_point if isinstance(spec.entry_point, str) and not env.world.changes() else None
     plain = EnvSpec(spec.id, named, spec.reward_threshold, max_episode_steps=env.horizon(), kwargs=kwargs)
     try:
-        return plain.to_json()
-    except TypeError:  # it was registered with arguments that JSON cannot hold
+        return dataclasses.replace(plain, additional_wrappers=spec.additional_wrappers).to_json()
+    except (TypeError, ValueError):  # it was registered with arguments that JSON cannot hold
         return dataclasses.replace(plain, entry_point=None, kwargs={}).to_json()
+
+
+def extra_wrappers(text: str) -> list[str]:
+    """The names of the wrappers in a spec's JSON that its id is not registered with."""
+    stored = json.loads(text)
+    spec = gymnasium.registry.get(stored["id"])
+    usual = {wrapper.name for wrapper in spec.additional_wrappers} if spec else set()
+    return [str(wrapper["name"]) for wrapper in stored.get("additional_wrappers") or () if wrapper["name"] not in usual]
 
 
 def env_from_spec(text: str) -> EnvRef:
@@ -74,7 +82,7 @@ def env_named_in(path: Path) -> EnvRef | None:
     """The id in an HDF5 file's attributes, where robomimic and others put it. Their arguments are left out."""
     if not (path.is_file() and h5py.is_hdf5(path)):
         return None
-    with open_hdf5(path) as file:
+    with open_for_text(path) as file:
         attributes = dict(file.attrs)
         if isinstance(file.get("data", getlink=True), h5py.HardLink):
             attributes |= h5py.AttributeManager(h5py.HLObject(member(file.id, "data")))

@@ -15,6 +15,7 @@ from eairl.demos.hdf5 import Writer
 from eairl.demos.metadata import metadata_of
 from eairl.demos.nested import parts
 from eairl.demos.reading import DATA_FILE, METADATA_FILE, written_by_us
+from eairl.demos.stored_env import time_limit
 from eairl.errors import EairlError
 from eairl.files import write_atomically
 
@@ -44,25 +45,27 @@ def save_demos(demos: Demos, folder: str | Path) -> None:
 
 
 def _write_hdf5(path: Path, demos: Demos, metadata: dict[str, Any]) -> None:
-    writer = Writer()
+    writer, limit = Writer(), time_limit(demos.env)
     # Through a Python file, so that a full disk is an ordinary OSError and the data can be synced.
     with path.open("w+b") as stream:
         with h5py.File(stream, "w", libver=("v108", "v108")) as file:
             file.attrs.update(metadata)
             for index, episode in enumerate(demos.episodes):
-                _write_episode(writer, file.id, index, episode)
+                _write_episode(writer, file.id, index, episode, limit)
         stream.flush()
         os.fsync(stream.fileno())
 
 
-def _write_episode(writer: Writer, root: h5py.h5g.GroupID, index: int, episode: Episode) -> None:
+def _write_episode(writer: Writer, root: h5py.h5g.GroupID, index: int, episode: Episode, limit: int | None) -> None:
     group = writer.group(root, f"episode_{index}")
     writer.attribute(group, "id", index)
     writer.attribute(group, "total_steps", len(episode))
     if episode.seed is not None:
         writer.attribute(group, "seed", episode.seed)
+    if episode.final_estimated:
+        writer.attribute(group, "final_estimated", 1)
     terminations, truncations = np.zeros((2, len(episode)), bool)
-    (terminations if episode.terminated else truncations)[-1] = True
+    terminations[-1], truncations[-1] = episode.terminated, not episode.terminated or len(episode) == limit
     arrays = {"observations": episode.observations, "actions": episode.actions, "rewards": episode.rewards}
     _write_nested(writer, group, arrays | {"terminations": terminations, "truncations": truncations})
     writer.group(group, "infos")  # Minari cannot print an episode without it

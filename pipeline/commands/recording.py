@@ -65,10 +65,10 @@ def _no_better_than_random(demos: Demos, env: EnvRef, threads: int | None) -> st
     if mean is None:
         return None
     glance = eairl.evaluate(None, env, 4, threads=threads)  # enough to clear any real expert
-    if mean > glance.return_mean + 3 * glance.return_std:
+    if glance.return_mean is None or mean > glance.return_mean + 3 * (glance.return_std or 0):
         return None
     random = eairl.evaluate(None, env, threads=threads).return_mean
-    if mean > random:
+    if random is None or mean > random:
         return None
     return f"The mean return, {mean:,.2f}, is no better than that of random actions, {random:,.2f}. Check the expert."
 

@@ -23,7 +23,7 @@ def test_ingest_then_inspect(capsys):
     assert "observations: x, y, v" in capsys.readouterr().out
     assert main(["inspect", "demos", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    expected = {"steps": 2, "return_mean": -3, "source_steps": 3, "source_return_mean": -7, "world": {"mass": 2}}
+    expected = {"steps": 3, "return_mean": -7, "source_steps": 3, "source_return_mean": -7, "world": {"mass": 2}}
     assert {key: found[key] for key in expected} == expected
     assert main(["inspect", "demos", "--replay"]) == 0
     assert "one-step error over 2 steps" in capsys.readouterr().out
@@ -35,6 +35,27 @@ def test_a_failed_ingest_leaves_nothing(rest, capsys):
     assert 1 <= len(capsys.readouterr().err.splitlines()) <= 2
     assert [path.name for path in Path().iterdir()] == ["log.csv"]
     assert Path("log.csv").read_text() == LOG
+
+
+def test_several_inputs_a_selection_and_no_actions(capsys):
+    Path("more.csv").write_text(LOG + "2,1,0,0,1,-8\n2,1,0.01,0.15,1,-8\n")
+    assert main([*COMMAND, "more.csv", "--drop", "0", "--keep", "return>-10", "--no-actions", "--out", "demos"]) == 2
+    assert (
+        main([*COMMAND[:-2], "more.csv", "--drop", "0", "--keep", "return>-10", "--no-actions", "--out", "demos"]) == 0
+    )
+    capsys.readouterr()
+    assert main(["inspect", "demos", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["episodes"], found["actions_known"], found["final_estimated"]) == (1, False, 1)
+    assert found["provenance"]["sources"] == [{"file": "more.csv", "episodes": "0", "source_episodes": "0"}]
+
+
+def test_a_poor_expert_is_reported(capsys):
+    Path("strong.py").write_text("def act(seen):\n    return [2.5]\n")
+    assert main(["record", "strong:act", "--env", "Pendulum-v1", "--episodes", "3", "--out", "demos"]) == 0
+    clipped, poor = eairl.inspect_demos("demos")["warnings"]
+    assert clipped.startswith("600 of the expert's 600 actions") and "no better than that of random" in poor
+    assert poor in capsys.readouterr().out
 
 
 def test_the_source_is_never_replaced(capsys):

@@ -1,131 +1,190 @@
-"""Where episodes end in flat arrays that hold them one after another."""
+"""Where the episodes of a table end.
+
+Marks say where, and the states are asked wherever marks are missing, or can mean two things.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from eairl.demos.joins import JUMP, JumpDetector, Starts, is_join
-from eairl.demos.nested import columns, leaves, row_count, take
-from eairl.demos.outside.source import Fields
+from eairl.demos.joins import JUMP, Starts, has_fractions
+from eairl.demos.nested import columns, each, leaves
+from eairl.demos.outside.evidence import States
+from eairl.demos.outside.hints import Hints
+from eairl.demos.outside.keys import plain
+from eairl.demos.outside.ordering import Clock, in_step_order, runs
+from eairl.demos.outside.table import END_FLAGS, Table, changes
+from eairl.demos.outside.timeouts import Timeouts
 from eairl.errors import EairlError
 
-END_FLAGS = ("terminals", "timeouts", "dones")
+_PLAIN_JUMP = 4 * JUMP  # more than the extreme states at an episode's end give
 
 
-def is_set(flags: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(flags.ravel()) != 0  # an empty cell is no flag
+class Boundaries:
+    """A flag for each row: `ends` on an episode's last, `idle` on one that holds only the final observation, and
+    `gaps` on one after which rows are missing.
+
+    `alone` says that the table is all the input, so that a file of unmarked rows need not be one episode.
+    """
+
+    def __init__(self, table: Table, hints: Hints, alone: bool) -> None:
+        table, self._hints = in_step_order(table), hints
+        self.clock = Clock(table)
+        self._run_ends = runs(table, self.clock)
+        self._stated = self._run_ends | self.clock.restarts | np.roll(table.flag("starts"), -1)
+        if "episode" in table:
+            self._stated |= changes(table["episode"])
+        self.table = table = _with_actions_before_their_results(table, self._stated)
+        self._flagged, self._broken = table.flag(*END_FLAGS), _breaks(table) & ~self._run_ends
+        self._states = States(table, self._stated | self._broken | self._flagged, hints.physics)
+        self.idle, self.gaps = np.zeros((2, len(table)), bool)
+        self._take_final_rows()
+        self.ends = self._stated | self._broken | self._confirmed_flags()
+        self._cut_at_gaps()
+        self._take_rows_past_the_limit()
+        complete = self._marks_time_outs()
+        if hints.episode_length or not complete:
+            needs_marks = alone and len(table.origins) == 1 and not table.origins[0].one_episode
+            Timeouts(self._states, hints, self.ends, self.idle).cut(complete, needs_marks)
+        self._take_empty_last_rows()
+
+    def _take_final_rows(self) -> None:
+        """A row after an end flag may hold the final observation. Its action is then empty, or was never applied."""
+        rows = np.flatnonzero(self._flagged & ~self._run_ends)
+        if self._ends_on_dummy_rows():
+            self.idle |= self.table.flag("dones")
+            return
+        empty = self.table.holds_no_step(rows + 1) & ~self.table.holds_no_step(rows)
+        if 2 * empty.sum() > (~self.table.holds_no_step(rows)).sum():
+            rows = rows[empty]
+        elif not self._are_reset_rows(rows + 1):
+            return
+        self.idle[rows + 1] = self._flagged[rows + 1] = True
+        self._stated[rows + 1] |= self._stated[rows]
+        self._flagged[rows] = self._stated[rows] = self._broken[rows] = False
+
+    def _ends_on_dummy_rows(self) -> bool:
+        """RLDS sets `is_last` on the final observation, beside an action and a reward of zero."""
+        table = self.table
+        if [plain(name) for name in table.origins[0].roles.get("dones", [])] != ["is_last"]:
+            return False
+        last = table.flag("dones")
+        return not any(
+            array[last].any() for array in leaves({r: table[r] for r in ("actions", "rewards") if r in table})
+        )
+
+    def _are_reset_rows(self, rows: np.ndarray) -> bool:
+        """Gymnasium's vector environments spend a step on each reset: from the final observation, for no reward."""
+        table, rewarded = self.table, "rewards" in self.table
+        if not len(rows) or self._flagged[rows].any() or self._broken[rows - 1].any():
+            return False
+        if rewarded and table["rewards"][rows].any():
+            return False
+        if (
+            rewarded
+            and self._stated[rows].all()
+            and not (self._stated[rows - 1] | (self._states.surprise(rows - 1) > _PLAIN_JUMP)).any()
+        ):
+            return True
+        rows = rows[~self._run_ends[rows]]
+        if self._states.detector or not len(rows):
+            return 2 * np.sum(self._states.surprise(rows) > np.maximum(self._states.surprise(rows - 1), JUMP)) > len(
+                rows
+            )
+        first = self._states.at(np.array([0]))
+        starts = self._states.starts or Starts(first, first)
+        now, next_row = (starts.include(self._states.at(at)).mean() for at in (rows, rows + 1))
+        if now != next_row:
+            return bool(now < next_row and next_row > 0.9)
+        return rewarded and bool(np.mean(table["rewards"] == 0) ** len(rows) < 0.1)
+
+    def _take_rows_past_the_limit(self) -> None:
+        """After a time-out that no flag marks, a reset row shows only as one unrewarded row too many."""
+        length, last = self._hints.episode_length or self._hints.time_limit, np.flatnonzero(self.ends)
+        if length and "rewards" in self.table:
+            last = last[(np.diff(last, prepend=-1) == length + 1) & (self.table["rewards"][last] == 0)]
+            self.idle[last[~self._flagged[last] & ~(self._states.surprise(last - 1) > _PLAIN_JUMP)]] = True
+
+    def _confirmed_flags(self) -> np.ndarray:
+        """The end flags that end an episode. One that contradicts the other marks or the states is refused."""
+        table, ends = self.table, self._flagged.copy()
+        rows = np.flatnonzero(ends & ~(self._stated | self._broken | self.idle))
+        if not len(rows):
+            return ends
+        surprise = self._states.surprise(rows)
+        jumps, smooth = surprise > np.where(ends[rows + 1], _PLAIN_JUMP, JUMP), surprise < 1
+        whole = np.array([origin.one_episode for origin in table.origins])[table["origin"][rows]]
+        stops = np.flatnonzero(self._stated | self._broken)
+        stops = stops[np.searchsorted(stops, rows)]
+        unflagged = np.cumsum(~ends)
+        stays_up = unflagged[stops] == unflagged[rows]  # from the moment of success, as some collectors keep it
+        marked_otherwise = whole | ("episode" in table) | (self._stated & ~self._run_ends).any()
+        if self._broken.any() and has_fractions(self._states.at(rows)):
+            marked_otherwise |= (self._states.at(rows) != self._states.at(rows - 1)).any(axis=1)
+        passed = ~jumps & np.where(
+            marked_otherwise, stays_up | (whole & ends[stops]), ends[rows + 1] & ~np.isnan(surprise)
+        )
+        beside = np.fmax(
+            *(np.where(ends[at] | self._stated[at], 0, self._states.surprise(at)) for at in (rows - 1, rows + 1))
+        )
+        misplaced = ~(passed | jumps) & (marked_otherwise | (smooth & (beside > _PLAIN_JUMP)))
+        if misplaced.any():
+            raise EairlError(
+                f"{table.where(rows[misplaced.argmax()])}: an end flag is set, but the episode goes on to the next "
+                "row. Move the flag to its last step. If the flags mark first steps, give --key starts=NAME."
+            )
+        ends[rows[passed]] = False
+        return ends
+
+    def _cut_at_gaps(self) -> None:
+        self.gaps |= self.clock.gaps & ~self.ends
+        late = np.flatnonzero(self.clock.delays & ~self.ends)
+        surprise = self._states.surprise(late)
+        self.gaps[late[~(surprise < JUMP) if self.clock.steady else surprise > _PLAIN_JUMP]] = True
+        if "next_observations" in self.table:  # the successors have shown every real gap
+            self.gaps[:] = False
+        self.ends |= self.gaps
+
+    def _marks_time_outs(self) -> bool:
+        table = self.table
+        # On a grid an episode may time out on the very cell that the next one starts in.
+        breaks = self._broken & has_fractions(self._states.at(np.arange(min(len(table), 100))))
+        within = (self._stated | breaks | table.flag("dones")) & ~self._run_ends
+        return (
+            "episode" in table
+            or table.origins[0].one_episode
+            or bool((within | table.flag("timeouts", "starts")).any())
+        )
+
+    def _take_empty_last_rows(self) -> None:
+        last = np.flatnonzero(self.ends)
+        if not any(role in self.table for role in ("actions", "rewards", "next_observations")):
+            self.idle[last] = True
+            return
+        # One empty action among many is a fault and not a convention, though a log may be cut off in its last episode.
+        empty, counted = self.table.holds_no_step(last), ~self.gaps[last]
+        if empty.any() and (counted.sum() == 1 or 2 * empty[counted][:-1].sum() > counted.sum() - 1):
+            self.idle[last[empty]] = True
 
 
-def marked_ends(fields: Fields) -> np.ndarray | None:
-    """The row after each episode's last, by the most explicit marks that the file has; None if it has none."""
-    rows = row_count(fields["actions"])
-    if "lengths" in fields or "splits" in fields:
-        return _counted_ends(fields, rows)
-    ends = np.zeros(rows, bool)
-    per_row = {role: values.ravel() for role, values in fields.items() if getattr(values, "size", None) == rows}
-    if "episode" in per_row:
-        labels = _carried_down(per_row["episode"])
-        ends[:-1] = labels[1:] != labels[:-1]
-        _require_unbroken(labels[np.append(ends[:-1], True)])
-    else:
-        ends = _flagged_ends(fields, per_row)
-    if "next_observations" in fields:
-        ends[:-1] |= _breaks(fields)
-    elif not (ends.any() or per_row.keys() & {"episode", "starts"} or per_row.keys() >= {"terminals", "timeouts"}):
-        return None  # terminals that are never set say nothing about time-outs
-    return np.union1d(np.flatnonzero(ends) + 1, [rows])
+def _with_actions_before_their_results(table: Table, stated: np.ndarray) -> Table:
+    """Some logs open an episode with the observation alone, and then put each action beside what it led to."""
+    last = np.flatnonzero(stated | table.flag(*END_FLAGS))
+    opens_empty = table.holds_no_step((last + 1) % len(table))
+    if not opens_empty[-1] or 2 * opens_empty.sum() <= len(last) or table.holds_no_step(last).any():
+        return table
+    moved = {role: table[role] for role in ("actions", "rewards", *END_FLAGS) if role in table}
+    return replace(table, fields=table.fields | each(lambda array: np.roll(array, -1, axis=0), moved))
 
 
-def _flagged_ends(fields: Fields, per_row: dict[str, np.ndarray]) -> np.ndarray:
-    ends = np.zeros(row_count(fields["actions"]), bool)
-    for role in per_row.keys() & END_FLAGS:
-        ends |= is_set(per_row[role])
-    flagged = np.flatnonzero(ends[:-1])
-    if holds_no_action(fields, flagged + 1).all():
-        ends[flagged], ends[flagged + 1] = False, True
-    if "starts" in per_row:
-        ends[:-1] |= is_set(per_row["starts"])[1:]
-    if "step" in per_row:
-        ends[:-1] |= per_row["step"][1:] < per_row["step"][:-1]
-    return ends
-
-
-def holds_no_action(fields: Fields, rows: np.ndarray | list[int]) -> np.ndarray:
-    """Whether each of `rows` has empty actions, as a row does that holds only an episode's final observation."""
-    return np.isnan(columns(take(fields["actions"], rows))).all(axis=1)
-
-
-def _counted_ends(fields: Fields, rows: int) -> np.ndarray:
-    role = "lengths" if "lengths" in fields else "splits"
-    counts = fields[role].ravel()
-    ends = counts.cumsum() if role == "lengths" else np.append(counts[counts != 0], [rows][: int(rows not in counts)])
-    if not len(ends) or ends[-1] != rows or (np.diff(ends, prepend=0) <= 0).any() or (ends % 1).any():
-        raise EairlError(f"The episodes' {role} do not divide the {rows:,} steps that are there. Mend the source.")
-    return ends.astype(int)
-
-
-def _carried_down(labels: np.ndarray) -> np.ndarray:
-    """A spreadsheet may name an episode only on its first row."""
-    given = labels != "" if labels.dtype == object else ~np.isnan(labels)
-    return labels[np.maximum.accumulate(np.where(given, np.arange(len(labels)), 0))]
-
-
-def _require_unbroken(label_of_each_run: np.ndarray) -> None:
-    seen = set()
-    for label in label_of_each_run.tolist():
-        if label in seen:
-            raise EairlError(f"The rows of episode {label!r} are not together. Sort the rows by episode and step.")
-        seen.add(label)
-
-
-def _breaks(fields: Fields) -> np.ndarray:
+def _breaks(table: Table) -> np.ndarray:
     """Where a row's successor is not the next row's observation."""
-    broken = np.zeros(row_count(fields["actions"]) - 1, bool)
-    for now, later in zip(leaves(fields["observations"]), leaves(fields["next_observations"]), strict=True):
+    broken = np.zeros(len(table), bool)
+    for now, later in zip(
+        leaves(table["observations"]), leaves(table.fields.get("next_observations", {})), strict=False
+    ):
         now, later = columns(now)[1:], columns(later)[:-1]
         rows = np.flatnonzero((now != later).any(axis=1))
         # A NaN is a fault for later, and must not move the episode and step that it is named by.
         broken[rows] |= (abs(now[rows].astype(float) - later[rows]) > 1e-6 + 1e-5 * abs(now[rows])).any(axis=1)
     return broken
-
-
-def ends_by_length(fields: Fields, length: int, known_starts: np.ndarray | None) -> np.ndarray:
-    """An end every `length` rows, unless the states plainly restart sooner, which shifts every later end."""
-    rows = row_count(fields["actions"])
-    regular = np.append(np.arange(length, rows, length), rows)
-    surprise, joins = _restarts(fields, known_starts)
-    ends = [0]
-    while ends[-1] < rows:
-        due = ends[-1] + length
-        early = joins[np.searchsorted(joins, ends[-1], "right") :][:1]
-        if due == rows or (due < rows and surprise[due - 1] > JUMP):
-            ends.append(due)
-        elif len(early) and early[0] < due:
-            ends.append(int(early[0]))
-        elif due > rows:
-            ends.append(rows)
-        else:
-            return regular
-    return np.array(ends[1:])
-
-
-def restarts_at(fields: Fields, rows: np.ndarray) -> bool:
-    """Whether the states jump at most of `rows`."""
-    return len(rows) > 0 and bool(np.median(_restarts(fields, None)[0][rows - 1]) > JUMP)
-
-
-def apparent_length(fields: Fields, known_starts: np.ndarray | None) -> int | None:
-    """The usual number of rows between restarts of the states, if they show any."""
-    _, joins = _restarts(fields, known_starts)
-    return int(np.bincount(np.diff(joins, prepend=0)).argmax()) if len(joins) else None
-
-
-def _restarts(fields: Fields, known_starts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each transition's surprise, and the rows that seem to start an episode."""
-    states, actions = columns(fields["observations"]), columns(fields["actions"])
-    actions = actions[: len(states) - 1]
-    detector = JumpDetector.fitted([(states[: len(actions) + 1], actions)])
-    if detector is None:
-        return np.zeros(len(states)), np.zeros(0, int)
-    surprise = detector.surprise(states[: len(actions) + 1], actions)
-    fits = known_starts is not None and known_starts.shape[1] == states.shape[1]
-    starts = Starts(np.vstack([known_starts, states[:1]]), states[:20_000]) if fits else None  # type: ignore[list-item]
-    return surprise, np.flatnonzero(is_join(surprise, states[1 : len(actions) + 1], starts)) + 1

@@ -5,7 +5,7 @@ import pickle
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -15,17 +15,19 @@ import numpy as np
 from numpy.lib import format as npy
 
 from eairl.demos import limits
-from eairl.demos.hdf5 import StoredArray, array_names, open_hdf5
-from eairl.demos.outside.table import Table
+from eairl.demos.hdf5 import StoredArray, array_names, open_for_text, open_hdf5
+from eairl.demos.outside.text import TextTable
 from eairl.errors import EairlError
 
 _TABLES, _TENSORS = {".csv", ".tsv", ".txt", ".dat", ".log"}, {".pt", ".pth"}
+_HDF5, ARROW = {".h5", ".hdf5", ".hdf"}, {".parquet", ".pq", ".arrow", ".feather", ".ipc"}
+SUFFIXES = {*_TABLES, *_TENSORS, *_HDF5, *ARROW, ".npy", ".npz"}
 _MAX_ARRAYS = 20 * limits.MAX_EPISODES
 
 
 @dataclass(frozen=True)
 class Array:
-    shape: tuple[int, ...]
+    shape: tuple[int, ...]  # for the limits; a column of lists gives only its rows and their mean size
     itemsize: int
     read: Callable[[], np.ndarray]
 
@@ -42,58 +44,63 @@ Arrays = dict[str, Callable[[], Array]]
 """Opening an array gives its size, or raises if it must not be read. Those that are not needed are never opened."""
 
 
-def files_of(source: Path) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    found = sorted(p for p in source.iterdir() if p.suffix.lower() in {*_TABLES, ".npy"} and p.name[0] != ".")
-    found = [path for path in found if path.is_file()]
-    if any(path.suffix.lower() in {".csv", ".npy"} for path in found):  # then a .txt beside them is a note
-        found = [path for path in found if path.suffix.lower() in {".csv", ".tsv", ".npy"}]
-    if not found:
-        raise EairlError(f"{source} holds no Minari dataset and no .csv or .npy files. Name the file to read.")
-    return found
+@dataclass(frozen=True)
+class Contents:
+    arrays: Arrays
+    lines: np.ndarray | None = None  # of a text file's rows
+    usual: dict[str, list[str]] = field(default_factory=dict)  # the names that its format gives to roles
+    rate: float | None = None
 
 
-def open_arrays(source: Path, stack: ExitStack) -> Arrays:
-    """In a folder, each file's name leads the names of its arrays."""
-    if not source.is_dir():
-        return _open_file(source, stack, alone=True)
-    return {
-        f"{path.stem}/{name}".rstrip("/"): array
-        for path in files_of(source)
-        for name, array in _open_file(path, stack, alone=False).items()
-    }
-
-
-def _open_file(path: Path, stack: ExitStack, alone: bool) -> Arrays:
+def open_file(path: Path, stack: ExitStack, alone: bool = True) -> Contents:
+    """A file that is not `alone` holds one role, so its array needs no name."""
     suffix = path.suffix.lower()
     if suffix in _TABLES:
-        table = Table(path)
+        table = TextTable(path)
         if not (alone or table.has_header):
-            return {"": lambda: Array.of(np.stack([table.column(name) for name in table.names], axis=1))}
-        return {name: partial(_open_column, table, name) for name in table.names}
+            return Contents({"": lambda: Array.of(np.stack([table.column(name) for name in table.names], axis=1))})
+        columns: Arrays = {name: partial(Array, (table.rows,), 8, partial(table.column, name)) for name in table.names}
+        return Contents(columns, table.lines)
+    if suffix in ARROW:
+        return Contents(dict(_arrow_columns(path)))
     if suffix in _TENSORS:
-        return dict(_tensors(_load_tensors(path)))
+        return Contents(dict(_tensors(_load_tensors(path))))
     if suffix == ".npy":
-        return {path.stem if alone else "": partial(_open_npy, path.name, lambda: path.open("rb"))}
+        array: Arrays = {path.stem if alone else "": partial(_open_npy, path.name, lambda: path.open("rb"))}
+        return Contents(array, usual={"observations": [path.stem]} if "act" not in path.stem.lower() else {})
     if suffix == ".npz":
         archive = stack.enter_context(zipfile.ZipFile(path))
-        return {n.removesuffix(".npy"): partial(_open_npy, n, partial(archive.open, n)) for n in archive.namelist()}
-    if suffix in {".h5", ".hdf5", ".hdf"} or h5py.is_hdf5(path):
+        names = archive.namelist()
+        return Contents({n.removesuffix(".npy"): partial(_open_npy, n, partial(archive.open, n)) for n in names})
+    if suffix in _HDF5 or h5py.is_hdf5(path):
         file = stack.enter_context(open_hdf5(path))
-        return {name: partial(_open_stored, file, name) for name in array_names(file)}
+        return Contents({name: partial(_open_stored, file, name) for name in array_names(file)})
     if suffix in {".pkl", ".pickle"}:
         raise EairlError(f"{path} is a pickle, which can run code and is never loaded. Save its arrays as .npz.")
-    raise EairlError(f"Cannot tell what {path} is. Give a Minari folder, or an HDF5, .npz, .pt or .csv file.")
+    raise EairlError(f"Cannot tell what {path} is. Give a folder, or an HDF5, Parquet, Arrow, .npz, .pt or .csv file.")
 
 
-def _open_column(table: Table, name: str) -> Array:
-    return Array((table.rows,), 8, partial(table.column, name))
+def _arrow_columns(path: Path) -> Iterator[tuple[str, Callable[[], Array]]]:
+    from eairl.demos.arrow import ArrowFile  # pyarrow is imported only where it is needed
+
+    file = ArrowFile(path)
+    for name in file.names:
+        yield (
+            name,
+            partial(lambda name: Array((file.rows, file.values_in_a_row(name)), 4, partial(file.column, name)), name),
+        )
 
 
 def _open_stored(file: h5py.File, name: str) -> Array:
     stored = StoredArray(file.id, name)
+    if h5py.check_string_dtype(stored.dtype):
+        return Array(stored.shape, stored.dtype.itemsize, partial(_read_text, Path(file.filename), name))
     return Array(stored.shape, stored.dtype.itemsize, lambda: StoredArray(file.id, name).read())
+
+
+def _read_text(path: Path, name: str) -> np.ndarray:
+    with open_for_text(path) as file:
+        return np.array(file[name].asstr("utf-8", "replace")[()], object)
 
 
 def _open_npy(name: str, opener: Callable[[], IO[bytes]]) -> Array:
@@ -102,12 +109,13 @@ def _open_npy(name: str, opener: Callable[[], IO[bytes]]) -> Array:
         shape, _, dtype = header(stream)
     if dtype.hasobject:
         raise EairlError(f"{name!r} is pickled, so it is never loaded. Save it as a plain array of numbers.")
-    if dtype.kind not in "biuf":
+    if dtype.kind not in "biufUS":
         raise EairlError(f"{name!r} holds {dtype.name}. Only plain numbers can be read.")
 
     def read() -> np.ndarray:
         with opener() as stream:
-            return npy.read_array(stream, allow_pickle=False)
+            values = npy.read_array(stream, allow_pickle=False)
+        return values.astype(str).astype(object) if dtype.kind in "US" else values
 
     return Array(shape, dtype.itemsize, read)
 
@@ -138,6 +146,8 @@ def _tensors(loaded: Any) -> Iterator[tuple[str, Callable[[], Array]]]:
             pending += [((str(index), *path), inner) for index, inner in enumerate(value)]
         elif isinstance(value, list | tuple | int | float):
             yield "/".join(path), partial(Array.of, np.array(value))
+        elif isinstance(value, str):
+            yield "/".join(path), partial(Array.of, np.array(value, object))
         elif hasattr(value, "numpy"):
             yield "/".join(path), partial(Array, tuple(value.shape), value.element_size(), partial(_as_numpy, value))
 

@@ -14,13 +14,15 @@ USUAL_NAMES = {
         "next_observations next_observation next_obs observations_next obs_next new_obs obs2 next_states next_state"
     ),
     "actions": "actions action acts act a_B_T_Da acs ac a u",
-    "rewards": "rewards reward rews rew r_B_T r",
-    "terminals": "terminals terminal terminations termination terminated is_terminal",
-    "timeouts": "timeouts timeout truncations truncation truncated time_outs",
-    "dones": "dones done episode_terminals is_last",
+    "rewards": "rewards reward rews rew r_B_T r next.reward",
+    "terminals": "terminals terminal terminations termination terminated is_terminal next.terminated",
+    "timeouts": "timeouts timeout truncations truncation truncated time_outs next.truncated",
+    "dones": "dones done episode_terminals is_last next.done",
     "starts": "episode_starts episode_start is_first starts",
     "episode": "episode episode_id episode_ids episode_index episode_number ep trajectory traj_id traj trial",
     "step": "step step_id step_index frame_index timestep time_step t",
+    "time": "time timestamp timestamps times seconds time_s time_ms time_us time_ns timestamp_ms timestamp_ns",
+    "copy": "env_index env_idx env_id env worker",
     "lengths": "lengths episode_lengths len_B lens ep_lens traj_lengths",
     "splits": "indices episode_ends",
 }
@@ -29,6 +31,15 @@ WIDE_ROLES = ("observations", "next_observations", "actions")  # these may span 
 Keys = Mapping[str, str | Sequence[str]]
 
 
+class NoObservationsError(EairlError):
+    """In a folder, such a file may be no log at all."""
+
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
+
+
+@functools.lru_cache(4096)
 def plain(name: str) -> str:
     """`name` without case, punctuation or a unit in brackets: "Obs 1 (m)" is "obs_1"."""
     words = re.sub(r"\s*\([^\d)][^)]*\)|\s+\[[^\d\]][^\]]*\]", "", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
@@ -43,19 +54,28 @@ def role_named(word: str) -> str:
     raise unknown("role", word, USUAL_NAMES)
 
 
-def assign_roles(names: Iterable[str], keys: Keys, columns: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    """The names for each role that is present: by `keys`, else by usual names, else by the environment's `columns`."""
+def assign_roles(
+    names: Iterable[str], keys: Keys, columns: Mapping[str, Sequence[str]], usual: Keys | None = None
+) -> dict[str, list[str]]:
+    """The names for each role that is present: by `keys`, else by usual names, else by the environment's `columns`.
+
+    `usual` are the keys that the file's format implies.
+    """
     free = list(names)
     roles = {role_named(role): _chosen(wanted, free) for role, wanted in keys.items()}
     taken = {name for chosen in roles.values() for name in chosen}
     plains = {name: plain(name) for name in free if name not in taken}
+    unchosen = dict(plains)
     # Narrow roles go first, so that `obs_next` and `action_mask` are not taken for parts of something wider.
     for role in sorted(USUAL_NAMES, key=lambda role: (role in WIDE_ROLES, role == "observations")):
         if role not in roles:
-            roles[role] = _usual(role, plains) or _all_of(columns.get(role, ()), plains)
+            found = _chosen(usual[role], free) if usual and role in usual else _usual(role, plains)
+            wanted = columns.get(role, ())
+            roles[role] = _in_order_of(wanted, found) or found or _all_of(wanted, unchosen)
             plains = {name: text for name, text in plains.items() if name not in roles[role]}
     if "next_observations" not in map(role_named, keys):
-        roles["next_observations"] = _successors(roles["observations"], roles["next_observations"])
+        following = _all_of([f"next_{name}" for name in roles["observations"]], unchosen)
+        roles["next_observations"] = following or _successors(roles["observations"], roles["next_observations"])
     return {role: chosen for role, chosen in roles.items() if chosen}
 
 
@@ -119,6 +139,28 @@ def _usual(role: str, plains: dict[str, str]) -> list[str]:
         if len(usual) > 2 and (found := [name for name, text in plains.items() if text.startswith(f"{usual}_")]):
             return found
     return []
+
+
+def _in_order_of(columns: Sequence[str], found: list[str]) -> list[str]:
+    """Those of `found` that end in the environment's `columns`, as `obs/speed` does, if each has exactly one."""
+    wanted = sorted(map(plain, columns), key=len, reverse=True)
+    by_column: dict[str, list[str]] = {column: [] for column in wanted}
+    for name in found:
+        if column := next((column for column in wanted if f"_{plain(name)}".endswith(f"_{column}")), None):
+            by_column[column].append(name)
+    unique = all(len(names) == 1 for names in by_column.values()) and not any(
+        re.fullmatch(r"(obs|action)_\d+", c) for c in wanted
+    )
+    return [by_column[plain(column)][0] for column in columns] if unique else []
+
+
+def label_named(label: str, names: list[str], where: str) -> str:
+    """The one column that the user means by `label`: `success` may be `next.success`, and `episode` any of its role."""
+    usual = _usual_names(label) if label in USUAL_NAMES else []
+    for test in (lambda text: text == plain(label), lambda text: text.endswith(f"_{plain(label)}") or text in usual):
+        if len(found := [name for name in names if name == label] or [n for n in names if test(plain(n))]) == 1:
+            return found[0]
+    raise EairlError(f"There is no single column {label!r} in {where} to select episodes by.\n{listing(names)}")
 
 
 def _all_of(columns: Sequence[str], plains: dict[str, str]) -> list[str]:

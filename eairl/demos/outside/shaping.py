@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from eairl.demos.nested import columns, each, leaves
+from eairl.demos.nested import columns, each, from_columns, leaves, row_count, width
 from eairl.demos.outside.keys import plain
+from eairl.envs import Layout
 from eairl.envs.spaces import flatten_rows, unflatten_rows
+from eairl.errors import EairlError
 
 
 def guess_observation_space(named: dict[str, np.ndarray]) -> spaces.Space:
@@ -21,6 +23,8 @@ def guess_observation_space(named: dict[str, np.ndarray]) -> spaces.Space:
 
 def guess_action_space(episodes: list[dict[str, np.ndarray]]) -> spaces.Space:
     """One column of small whole numbers from 0 up is a choice."""
+    if not episodes:
+        return spaces.Box(-1, 1, (1,))
     first = columns(episodes[0])
     if first.shape[1] == 1:
         values = np.concatenate([columns(named) for named in episodes])
@@ -42,16 +46,40 @@ def _by_part(named: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {name.removeprefix(f"{shared}/").replace("/", "_"): array for name, array in named.items()}
 
 
+def fitted(
+    observed: dict[str, np.ndarray],
+    acted: dict[str, np.ndarray] | None,
+    observation_space: spaces.Space,
+    action_space: spaces.Space,
+    subject: str,
+    against: str,
+) -> tuple[Any, np.ndarray]:
+    """An episode's observations and actions in the shapes and types of the spaces, with placeholders for no actions."""
+    observations = shaped(observed, observation_space)
+    actions = _placeholders(row_count(observed) - 1, action_space) if acted is None else shaped(acted, action_space)
+    if observations is None or actions is None:
+        ours = (
+            observation_space if observations is not None else guess_observation_space(observed),
+            action_space if actions is not None else guess_action_space([acted or {}]),
+        )
+        Layout.of(*ours).require_fit(Layout.of(observation_space, action_space), subject, against)
+        raise EairlError(f"{observation_space} and {action_space} do not fit {subject}. Check --key.")
+    return typed(observations, observation_space), typed(actions, action_space)
+
+
+def _placeholders(steps: int, space: Any) -> np.ndarray:
+    nothing = np.clip(0, space.low, space.high) if isinstance(space, spaces.Box) else space.start
+    return np.full((steps, *space.shape), nothing, space.dtype)
+
+
 def shaped(named: dict[str, np.ndarray], space: spaces.Space) -> Any:
     """The values in the shapes of `space`, or None if they do not fit it. Their type is not changed yet."""
     if isinstance(space, spaces.Dict) and (by_key := _by_key(named, space)):
         inner = {key: shaped(by_key[key], part) for key, part in space.items()}
         return None if any(part is None for part in inner.values()) else inner
     flat = columns(named)
-    widths = [int(np.prod(part.shape)) for part in leaves(space)]
-    if flat.shape[1] == sum(widths):
-        blocks = iter(np.split(flat, np.cumsum(widths)[:-1], axis=1) if len(widths) > 1 else [flat])
-        return each(lambda part: next(blocks).reshape(len(flat), *part.shape), space)
+    if flat.shape[1] == width(space):
+        return from_columns(space, flat)
     if flat.shape[1] == spaces.flatdim(space):  # choices are one-hot
         values = unflatten_rows(space, flat)
         return values if np.allclose(flatten_rows(space, values), flat, equal_nan=True) else None

@@ -1,158 +1,100 @@
-"""A text table with a row for each step, as a program or a spreadsheet saves it."""
+"""The plain table that every container and layout becomes: a row for each step, and a column for each role."""
 
-import csv
 import itertools
-import re
-import statistics
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eairl.demos import limits
-from eairl.errors import EairlError
+from eairl.demos.nested import columns, each, leaves, take
 
-_SAMPLE_LINES, _ROWS_AT_ONCE = 60, 5000
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(["", "na", "n/a", "null", "none"], np.nan)
-_POINT, _COMMA = re.compile(r"[-+−]?\d*\.\d+([eE][-+]?\d+)?"), re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
+Fields = dict[str, Any]
+"""Arrays by role. A wide role is a dict of them by name, in column order, and so are the `labels` to select by."""
+
+END_FLAGS = ("terminals", "timeouts", "dones")
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Where a run of rows comes from."""
+
+    file: str
+    layout: str
+    roles: dict[str, list[str]]
+    listing: str  # of the file's keys, for messages
+    part: str = ""  # of the file, such as a group
+    counted_in: str = "row"
+    one_episode: bool = False  # by the layout
+    rate: float | None = None
+
+
+@dataclass(frozen=True)
 class Table:
-    """Columns by name, or by number from 0 if there is no header. A column of text is an error only if it is used."""
+    """Besides the roles, `origin` indexes `origins`, and `row` is the number that the source knows a row by."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            head = list(itertools.islice(filter(str.strip, file), _SAMPLE_LINES))
-            if any("\0" in line for line in head):
-                raise EairlError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
-            self._delimiter = _delimiter(head)
-            file.seek(0)
-            rows = self._rows(file)
-            sample = self._take_header(list(itertools.islice(rows, _SAMPLE_LINES)))
-            self._columns = {name: _Column() for name in self.names}
-            self.rows = 0
-            rows = itertools.chain(sample, rows)
-            while block := list(itertools.islice(rows, _ROWS_AT_ONCE)):
-                self._add(block)
+    fields: Fields
+    origins: list[Origin]
 
-    def _rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not empty, with its line number."""
-        if self._delimiter == " ":
-            lines = (line.strip().replace("# ", "#", 1) for line in lines)
-        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
-        return ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+    def __len__(self) -> int:
+        return len(self.fields["row"])
 
-    def _take_header(self, sample: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-        """The rows after any title, header and line of units."""
-        cells = [cell.strip() for _, row in sample for cell in row]
-        self._decimal_comma = sum(map(bool, map(_COMMA.fullmatch, cells))) > sum(
-            map(bool, map(_POINT.fullmatch, cells))
-        )
-        numbers = [sum(map(self._is_number, row)) for _, row in sample]
-        if not any(numbers):
-            raise EairlError(f"{self.path} holds no rows of numbers. Give a table with a row for each step.")
-        usual = statistics.median(count for count in numbers if count)
-        first = next(index for index, count in enumerate(numbers) if count > usual / 2)
-        counted = [cell for cell in sample[first][1] if cell]  # pandas numbers the columns that have no names
-        if len(counted) > 2 and counted == [str(number) for number in range(len(counted))]:
-            first += 1
-        body = sample[first:]
-        width = Counter(len(row) for _, row in body).most_common(1)[0][0]
-        filled = max(_filled_width(row) for _, row in body)
-        headers = [row for _, row in sample[:first] if 2 * sum(map(bool, row)) > min(width, filled)]
-        header = max(headers, key=lambda row: len(set(row) - {""}), default=[])
-        self.has_header, self._header = bool(header), header
-        names = [cell.strip().lstrip("#").strip() for cell in header[: _filled_width(header)]]
-        names += [""] * (min(width, filled) - len(names))
-        self.names = [name or str(index) for index, name in enumerate(names)]
-        self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
-        return body
+    def __contains__(self, role: str) -> bool:
+        return role in self.fields
 
-    def _add(self, block: list[tuple[int, list[str]]]) -> None:
-        width = len(self.names)
-        block = [(line, row) for line, row in block if row != self._header and not row[0].startswith("#")]
-        for line, row in block:
-            if len(row) > width and any(map(str.strip, row[width:])):
-                raise EairlError(f"{self.path}, line {line}: {len(row)} values where there are {width} columns.")
-            row += [""] * (width - len(row))
-        self.rows += len(block)
-        limits.require_within(self.rows, limits.MAX_STEPS, "rows")
-        lines = [line for line, _ in block]
-        for name, cells in zip(self.names, zip(*(row for _, row in block), strict=False), strict=False):
-            self._columns[name].add(cells, lines, self._decimal_comma)
+    def __getitem__(self, role: str) -> Any:
+        return self.fields[role]
 
-    def _is_number(self, cell: str) -> bool:
-        return bool(cell.strip()) and _parse(cell, self._decimal_comma) is not None
+    def origin(self, row: int) -> Origin:
+        return self.origins[self["origin"][row]]
 
-    def column(self, name: str) -> np.ndarray:
-        """Numbers, with NaN for empty cells; or text, if the column holds no number at all."""
-        column = self._columns[name]
-        if name in self._repeated:
-            raise EairlError(f"{self.path} has several columns named {name!r}. Give each its own name.")
-        if column.first_text and column.has_numbers:
-            line, cell = column.first_text
-            raise EairlError(f"{self.path}, line {line}: {cell!r} in column {name!r} is not a number. Mend that row.")
-        if len({block.shape[1:] for block in column.blocks}) > 1 or column.ragged:
-            raise EairlError(f"{self.path}: the lists in column {name!r} differ in length. Make them alike.")
-        return np.concatenate(column.blocks)
+    def where(self, row: int) -> str:
+        origin = self.origin(row)
+        return ", ".join(filter(None, [origin.file, origin.part, f"{origin.counted_in} {self['row'][row]}"]))
+
+    def flag(self, *roles: str) -> np.ndarray:
+        """The rows on which any of `roles` is set."""
+        return np.any([np.zeros(len(self), bool), *(is_set(self[role]) for role in roles if role in self)], axis=0)
+
+    def holds_no_step(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each of `rows` has an empty action or, in a log without actions, an empty reward."""
+        role = next((role for role in ("actions", "rewards") if role in self), None)
+        return np.isnan(columns(take(self[role], rows))).all(axis=1) if role else np.zeros(len(rows), bool)
+
+    def in_order(self, rows: np.ndarray) -> "Table":
+        return replace(self, fields=take(self.fields, rows))
 
 
-class _Column:
-    def __init__(self) -> None:
-        self.blocks: list[np.ndarray] = []
-        self.first_text: tuple[int, str] | None = None
-        self.has_numbers = self.ragged = False
-
-    def add(self, cells: Sequence[str], lines: list[int], decimal_comma: bool) -> None:
-        if not decimal_comma:
-            try:
-                self.blocks.append(np.fromiter(map(float, cells), float, len(cells)))
-                self.has_numbers = True
-                return
-            except ValueError:
-                pass  # some cell needs a closer look
-        values: list[Any] = [_parse(cell, decimal_comma) for cell in cells]
-        self.has_numbers |= any(value is not None and value == value for value in values)
-        if None in values:
-            row = values.index(None)
-            self.first_text = self.first_text or (lines[row], cells[row])
-            self.blocks.append(np.array([cell.strip() for cell in cells], object))
-            return
-        widths = {len(value) for value in values if isinstance(value, list)}
-        if len(widths) > 1:
-            self.ragged = True
-        else:
-            self.blocks.append(np.array([np.broadcast_to(v, tuple(widths)) for v in values] if widths else values))
+def is_set(flags: np.ndarray) -> np.ndarray:
+    return flags if flags.dtype == bool else np.nan_to_num(flags) != 0  # an empty cell is no flag
 
 
-def _parse(cell: str, decimal_comma: bool) -> float | list[float] | None:
-    """A number, a list of them as in `[0.1, 2]`, or None for text."""
-    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
-    if text in _WORDS:
-        return _WORDS[text]
-    try:
-        # A lone number in round brackets is an accountant's negative, not a list.
-        if text[0] + text[-1] == "[]" or (text[0] + text[-1] == "()" and "," in text and not decimal_comma):
-            return [float(item) for item in re.findall(r"[^\s,;\[\]()]+", text)]
-        if decimal_comma:
-            return None if "." in text else float(text.replace(",", "."))
-        return float(text)
-    except ValueError:
-        return None
+def is_blank(values: np.ndarray) -> np.ndarray:
+    return (values == "") | (values != values) if values.dtype == object else values != values
 
 
-def _filled_width(row: list[str]) -> int:
-    return max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)
+def changes(values: np.ndarray) -> np.ndarray:
+    """The rows after which the value changes."""
+    return np.append(values[1:] != values[:-1], False)
 
 
-def _delimiter(lines: list[str]) -> str:
-    """The first that splits most lines. A comma comes late, because beside any other it is a decimal mark."""
-    for candidate in "\t;|,":
-        if 2 * sum(len(row) > 1 for row in csv.reader(lines, delimiter=candidate)) > len(lines):
-            return candidate
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
-    return " " if 2 * sum(len(line.split()) > 1 for line in unquoted) > len(lines) else ","
+def carried_down(labels: np.ndarray) -> np.ndarray:
+    """A spreadsheet may name an episode only on its first row."""
+    blank = is_blank(labels)
+    if not blank.any():
+        return labels
+    filled = labels[np.maximum.accumulate(np.where(blank, 0, np.arange(len(labels))))]
+    return filled if filled.dtype == object else np.nan_to_num(filled, nan=-1)
+
+
+def tables_of(pieces: Iterable[tuple[Origin, Fields]]) -> Iterator[Table]:
+    """Successive pieces with the same columns make one table, so that its conventions are judged on all of them."""
+    for _, alike in itertools.groupby(pieces, lambda piece: (piece[0].rate, each(_kind, piece[1]))):
+        origins, parts = zip(*alike, strict=True)
+        fields = parts[0] if len(parts) == 1 else each(lambda *arrays: np.concatenate(arrays), *parts)
+        origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(leaves(part)[0]) for part in parts])
+        yield Table(fields | {"origin": origin}, list(origins))
+
+
+def _kind(array: np.ndarray) -> tuple[tuple[int, ...], bool]:
+    return array.shape[1:], array.dtype == object

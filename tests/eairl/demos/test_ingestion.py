@@ -14,90 +14,59 @@ from eairl import EairlError
 from eairl.demos.outside.keys import USUAL_NAMES
 from eairl.envs import describe_env
 
-
-def flat(demos, **names):
-    """The flat arrays that `names` ask for, as in `flat(demos, obs="now")`."""
-    episodes = demos.episodes
-    lengths = np.array([len(episode) for episode in episodes])
-    step = np.concatenate([np.arange(length) for length in lengths])
-    last = np.append(step[1:] == 0, True)
-    terminal = last & np.repeat([episode.terminated for episode in episodes], lengths)
-    arrays = {
-        "all": np.concatenate([episode.observations for episode in episodes]),
-        "now": np.concatenate([episode.observations[:-1] for episode in episodes]),
-        "next": np.concatenate([episode.observations[1:] for episode in episodes]),
-        "action": np.concatenate([episode.actions for episode in episodes]),
-        "reward": np.concatenate([episode.rewards for episode in episodes]),
-        "last": last,
-        "first": step == 0,
-        "terminal": terminal,
-        "timeout": last & ~terminal,
-        "lengths": lengths,
-        "splits": lengths.cumsum()[:-1],
-        "true": np.ones(len(episodes), bool),
-    }
-    return {name: arrays[kind] for name, kind in names.items()}
-
-
-def write(path, arrays):
-    if path.suffix == ".npz":
-        np.savez(path, **arrays)
-    elif path.suffix == ".pt":
-        torch.save({name: torch.as_tensor(values) for name, values in arrays.items()}, path)
-    else:
-        with h5py.File(path, "w") as file:
-            file.update(arrays)
-    return path
-
-
 D4RL = {"observations": "now", "next_observations": "next", "actions": "action", "rewards": "reward"}
 FAMILIES = {
-    "d4rl": (D4RL | {"terminals": "terminal", "timeouts": "timeout"}, 0),
-    "time-outs as terminals": (D4RL | {"terminals": "last"}, 0),
-    "d3rlpy": ({"observations": "now", "actions": "action", "terminals": "terminal", "episode_terminals": "last"}, 1),
-    "stable-baselines": ({"obs": "now", "actions": "action", "rewards": "reward", "episode_starts": "first"}, 1),
-    "imitation": ({"obs": "all", "acts": "action", "rews": "reward", "indices": "splits", "terminal": "true"}, 0),
-    "lengths": ({"States": "now", "Actions": "action", "Episode Lengths": "lengths"}, 1),
+    "d4rl": D4RL | {"terminals": "terminal", "timeouts": "timeout"},
+    "time-outs as terminals": D4RL | {"terminals": "last"},
+    "d3rlpy": {"observations": "now", "actions": "action", "terminals": "terminal", "episode_terminals": "last"},
+    "stable-baselines": {"obs": "now", "actions": "action", "rewards": "reward", "episode_starts": "first"},
+    "imitation": {"obs": "all", "acts": "action", "rews": "reward", "indices": "splits", "terminal": "true"},
+    "lengths": {"States": "now", "Actions": "action", "Episode Lengths": "lengths"},
 }
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".h5", ".pt"])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_flat_arrays(swings, falls, family, suffix, tmp_path, assert_same):
-    names, dropped = FAMILIES[family]
+def test_flat_arrays(swings, falls, family, suffix, tmp_path, assert_same, flat, write):
+    names = FAMILIES[family]
     for demos, env in ((swings, "Pendulum-v1"), (falls, "CartPole-v1"), (swings, None), (falls, None)):
         found = eairl.ingest(write(tmp_path / f"data{suffix}", flat(demos, **names)), env)
-        assert_same(found, demos, dropped)
+        unmarked = env is None and not {"last", "terminal", "true"} & set(names.values())
+        assert_same(
+            found,
+            replace(demos, episodes=[replace(e, terminated=False) for e in demos.episodes]) if unmarked else demos,
+        )
         assert found.provenance["source_steps"] == demos.steps
         known = "reward" in names.values()
         assert found.provenance["source_return_mean"] == (pytest.approx(demos.return_mean) if known else None)
 
 
-def test_successors_alone_show_where_episodes_end(swings, tmp_path, assert_same):
+def test_successors_alone_show_where_episodes_end(swings, tmp_path, assert_same, flat, write):
     assert_same(eairl.ingest(write(tmp_path / "data.npz", flat(swings, **D4RL))), swings)
 
 
-def test_unmarked_time_outs_between_terminals_are_cut(swings, tmp_path, assert_same):
+def test_unmarked_time_outs_are_cut_at_the_time_limit(swings, tmp_path, assert_same, flat, write):
     arrays = flat(swings, observations="now", actions="action", terminals="terminal")
-    arrays["terminals"][149] = True
-    assert_same(eairl.ingest(write(tmp_path / "data.npz", arrays), swings.env), swings, dropped=1)
+    assert_same(eairl.ingest(write(tmp_path / "data.npz", arrays), swings.env), swings)
 
 
-def test_a_successor_overwritten_by_a_reset_is_dropped(swings, tmp_path):
+def test_a_successor_overwritten_by_a_reset_is_recovered(swings, assert_same, tmp_path, flat, write):
     arrays = flat(swings, **D4RL, dones="last")
     arrays["next_observations"][:-1] = arrays["observations"][1:]
-    assert [len(e) for e in eairl.ingest(write(tmp_path / "data.npz", arrays)).episodes] == [49] * 5 + [50]
+    path = write(tmp_path / "data.npz", arrays)
+    assert [e.final_estimated for e in eairl.ingest(path).episodes] == [True] * 5 + [False]
+    assert_same(eairl.ingest(path, "Pendulum-v1"), swings)
 
 
 def padded(arrays, width):
     return np.array([np.pad(a, [(0, width - len(a))] + [(0, 0)] * (a.ndim - 1)) for a in arrays])
 
 
-@pytest.mark.parametrize("dropped", [0, 1])
-def test_padded_arrays(falls, dropped, tmp_path, assert_same):
+@pytest.mark.parametrize("missing", [0, 1])
+def test_padded_arrays(falls, missing, tmp_path, assert_same, write):
     episodes, width = falls.episodes, max(map(len, falls.episodes)) + 2
     arrays = {
-        "obs_B_T_Do": padded([e.observations[: len(e) + 1 - dropped] for e in episodes], width + 1 - dropped),
+        "obs_B_T_Do": padded([e.observations[: len(e) + 1 - missing] for e in episodes], width + 1 - missing),
         "a_B_T_Da": padded([e.actions for e in episodes], width),
         "r_B_T": padded([e.rewards for e in episodes], width),
         "terminals": np.ones(len(episodes), bool),
@@ -105,10 +74,10 @@ def test_padded_arrays(falls, dropped, tmp_path, assert_same):
     with pytest.raises(EairlError, match=r"(?s)lengths are missing.*'obs_B_T_Do'"):
         eairl.ingest(write(tmp_path / "data.h5", arrays))
     arrays["len_B"] = [len(episode) for episode in episodes]
-    assert_same(eairl.ingest(write(tmp_path / "data.h5", arrays), "CartPole-v1"), falls, dropped)
+    assert_same(eairl.ingest(write(tmp_path / "data.h5", arrays), "CartPole-v1"), falls)
 
 
-def test_robomimic_groups_in_number_order(swings, tmp_path, assert_same):
+def test_robomimic_groups_in_number_order(swings, tmp_path, assert_same, write):
     demos, arrays = replace(swings, episodes=swings.episodes * 2), {"mask/train": np.array([b"demo_0"])}
     for number, episode in enumerate(demos.episodes):
         named = {"actions": episode.actions, "rewards": episode.rewards, "states": np.zeros((50, 9))}
@@ -129,7 +98,7 @@ def test_robomimic_groups_in_number_order(swings, tmp_path, assert_same):
     assert eairl.ingest(path, keys={"observations": "states"}).observation_space.shape == (9,)
 
 
-def test_numbered_arrays_and_lists_of_tensors(falls, tmp_path, assert_same):
+def test_numbered_arrays_and_lists_of_tensors(falls, tmp_path, assert_same, write):
     named = [{"observations": e.observations, "actions": e.actions, "terminated": True} for e in falls.episodes]
     arrays = {f"{key}_{number}": values for number, one in enumerate(named) for key, values in one.items()}
     assert_same(eairl.ingest(write(tmp_path / "d3rlpy.h5", arrays | {"num_episodes": 8})), falls)
@@ -137,7 +106,7 @@ def test_numbered_arrays_and_lists_of_tensors(falls, tmp_path, assert_same):
     assert_same(eairl.ingest(tmp_path / "lists.pt"), falls)
 
 
-def test_parts_are_matched_to_a_dict_space_by_name(swings, tmp_path, monkeypatch):
+def test_parts_are_matched_to_a_dict_space_by_name(swings, tmp_path, monkeypatch, flat, write):
     class Split(gymnasium.Env):
         observation_space = spaces.Dict(OrderedDict(speed=spaces.Box(-8, 8, (1,)), angle=spaces.Box(-1, 1, (2,))))
         action_space = spaces.Box(-2, 2, (1,))
@@ -146,35 +115,35 @@ def test_parts_are_matched_to_a_dict_space_by_name(swings, tmp_path, monkeypatch
     arrays = flat(swings, obs="now", actions="action", dones="last")
     rows = arrays.pop("obs")
     path = write(tmp_path / "data.h5", arrays | {"obs/angle": rows[:, :2], "obs/speed": rows[:, 2]})
-    np.testing.assert_array_equal(eairl.ingest(path, "Split-v0").episodes[0].observations["speed"], rows[:50, 2:])
+    np.testing.assert_array_equal(eairl.ingest(path, "Split-v0").episodes[0].observations["speed"][:-1], rows[:50, 2:])
     with pytest.raises(EairlError, match=r"observe \['angle', 'speed'\]"):
         eairl.demos.fit.require_usable(eairl.ingest(path), describe_env("Split-v0"), "Split-v0")
 
 
-def test_one_hot_actions(falls, tmp_path, assert_same):
+def test_one_hot_actions(falls, tmp_path, assert_same, flat, write):
     arrays = flat(falls, **D4RL, terminals="terminal")
     arrays["actions"] = np.eye(2)[arrays["actions"]]
     assert_same(eairl.ingest(write(tmp_path / "data.npz", arrays), "CartPole-v1"), falls)
 
 
 @pytest.mark.parametrize("env", [None, "Pendulum-v1"])
-def test_one_short_episode_does_not_shift_the_cuts_after_it(swings, env, tmp_path, assert_same):
+def test_one_short_episode_does_not_shift_the_cuts_after_it(swings, env, tmp_path, assert_same, flat, write):
     third = swings.episodes[2]
     short = replace(third, observations=third.observations[:48], actions=third.actions[:47], rewards=third.rewards[:47])
     demos = replace(swings, episodes=[*swings.episodes[:2], short, *swings.episodes[3:]])
     path = write(tmp_path / "data.npz", flat(demos, obs="now", actions="action"))
     with pytest.raises(EairlError, match=r"(?s)--episode-length.*every 50 rows.*'obs', 'actions'"):
         eairl.ingest(path, env)
-    assert_same(eairl.ingest(path, env, episode_length=50), demos, dropped=1)
+    assert_same(eairl.ingest(path, env, episode_length=50), demos)
 
 
-def test_unusual_keys_are_listed_and_can_be_named(swings, tmp_path, assert_same):
+def test_unusual_keys_are_listed_and_can_be_named(swings, tmp_path, assert_same, flat, write):
     path = write(tmp_path / "data.npz", flat(swings, q="now", tau="action", over="last"))
     with pytest.raises(EairlError, match=r"(?s)no observations.*'q', 'tau', 'over'"):
         eairl.ingest(path)
     with pytest.raises(EairlError, match="Did you mean 'actions'"):
         eairl.ingest(path, keys={"actoins": "tau"})
-    assert_same(eairl.ingest(path, keys={"obs": "q", "actions": "tau", "dones": "over"}), swings, dropped=1)
+    assert_same(eairl.ingest(path, keys={"obs": "q", "actions": "tau", "dones": "over"}), swings)
 
 
 def with_nan(values):
@@ -194,14 +163,14 @@ def with_nan(values):
         ("rewards", lambda values: np.where(np.arange(300) == 51, np.nan, values), "Episode 1, step 1: the reward"),
     ],
 )
-def test_bad_data_is_refused(swings, name, change, message, tmp_path):
+def test_bad_data_is_refused(swings, name, change, message, tmp_path, flat, write):
     arrays = flat(swings, observations="now", actions="action", rewards="reward", dones="last")
     with pytest.raises(EairlError, match=message):
         eairl.ingest(write(tmp_path / "data.npz", arrays | {name: change(arrays[name])}), "Pendulum-v1")
 
 
 @pytest.mark.parametrize("step", [0, 49])
-def test_one_missing_action_is_not_taken_for_a_final_observation(swings, step, tmp_path):
+def test_one_missing_action_is_not_taken_for_a_final_observation(swings, step, tmp_path, flat, write):
     arrays = flat(swings, obs="now", actions="action", dones="last")
     arrays["actions"][100 + step] = np.nan
     with pytest.raises(EairlError, match=f"Episode 2, step {step}: the action is NaN"):
@@ -209,7 +178,7 @@ def test_one_missing_action_is_not_taken_for_a_final_observation(swings, step, t
 
 
 @pytest.mark.parametrize("choice", [2, 0.5, -1])
-def test_an_action_that_is_no_choice_is_refused(falls, choice, tmp_path):
+def test_an_action_that_is_no_choice_is_refused(falls, choice, tmp_path, flat, write):
     arrays = flat(falls, obs="now", actions="action", dones="last")
     arrays["actions"] = np.where(np.arange(falls.steps) == 3, choice, arrays["actions"])
     with pytest.raises(EairlError, match=f"Episode 0, step 3: the action {choice} is not among"):

@@ -25,6 +25,7 @@ VARIANTS = {
     "spelling": CLEAN.replace(HEADER, "Episode ID,Step,Obs[0],OBS 1 (m),Action,Reward,Done?"),
     "flags in words": WORDED,
     "comment header": "# " + CLEAN,
+    "comments": CLEAN.replace("\n2,0", "\n# second try, 2 of 2\n2,0"),
     "repeated header": CLEAN.replace("\n2,0", f"\n{HEADER}\n2,0"),
     "named episodes": CLEAN.replace("\n1,", "\nleft,").replace("\n2,", "\nright,"),
     "episode named once": CLEAN.replace("\n1,1", "\n,1").replace("\n1,2", "\n,2").replace("\n2,1", "\n,1"),
@@ -54,6 +55,9 @@ def test_a_table_reads_alike_however_it_was_saved(variant, tmp_path):
     ("text", "message"),
     [
         (CLEAN.replace("0.75", "#DIV/0!"), "line 3: '#DIV/0!' in column 'obs_0'"),
+        (VARIANTS["flags alone"].replace("0.75", "#DIV/0!"), "line 3: '#DIV/0!' in column 'obs_0'"),
+        (VARIANTS["flags alone"].replace("0.5,-1.25,0.1", "#N/A,#N/A,#N/A"), "line 2: '#N/A'"),
+        (CLEAN.replace("\n1,1", "\n#1,1"), "line 3: '#1'"),
         (CLEAN.replace("-1.25", "(1.25)"), r"line 2: '\(1.25\)'"),
         (CLEAN.replace(",", ";").replace("0.75", "1,234"), "line 3: '1,234'"),
         (CLEAN.replace("0.75", ""), "Episode 0, step 1: the observation is NaN"),
@@ -85,11 +89,11 @@ def test_columns_without_a_header_go_by_number(tmp_path):
 def test_a_folder_with_a_file_for_each_role(swings, tmp_path, assert_same):
     np.savetxt(tmp_path / "observations.csv", np.concatenate([e.observations[:-1] for e in swings.episodes]))
     np.savetxt(tmp_path / "actions.csv", np.concatenate([e.actions for e in swings.episodes]))
-    assert_same(eairl.ingest(tmp_path, "Pendulum-v1", episode_length=50), swings, dropped=1)
+    assert_same(eairl.ingest(tmp_path, "Pendulum-v1", episode_length=50), swings)
 
 
 def test_a_folder_with_a_file_for_each_episode(swings, tmp_path, assert_same):
     for number, episode in enumerate(swings.episodes, start=7):
         rows = np.hstack([episode.actions, episode.observations[:-1]])
         np.savetxt(tmp_path / f"run_{number}.csv", rows, header="torque cos sin speed")
-    assert_same(eairl.ingest(tmp_path, "Pendulum-v1"), swings, dropped=1)
+    assert_same(eairl.ingest(tmp_path, "Pendulum-v1"), swings)

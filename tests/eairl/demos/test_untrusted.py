@@ -35,7 +35,7 @@ def edit_metadata(folder, **changes):
 def test_nothing_is_unpickled(tmp_path):
     trap = Trap(tmp_path / "sprung")
     np.savez(tmp_path / "unused.npz", **STEPS, infos=np.array([trap]))
-    assert eairl.ingest(tmp_path / "unused.npz").steps == 3
+    assert eairl.ingest(tmp_path / "unused.npz").steps == 4
     np.savez(tmp_path / "used.npz", **STEPS, rewards=np.array([trap]))
     torch.save({"obs": trap}, tmp_path / "objects.pt")
     for name in ("used.npz", "objects.pt"):
@@ -131,3 +131,14 @@ def test_a_huge_dataset_is_refused_at_once(saved, edit):
         del file["episode_5/actions"]
         file.create_dataset("episode_5/actions", (10**9, 1), "f4", chunks=True)
     assert refused_without_allocating(eairl.inspect_demos, saved)
+
+
+def test_zeroed_text_is_refused_where_hdf5_would_hang(saved):
+    path = saved / "data" / "main_data.hdf5"
+    content = bytearray(path.read_bytes())
+    heap = content.index(b"GCOL")
+    content[heap + 16 : heap + 528] = bytes(512)
+    path.write_bytes(content)
+    for read in (eairl.inspect_demos, eairl.ingest):
+        with pytest.raises(EairlError, match="heap of strings is corrupt"):
+            read(path)
