@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from eairl.demos import limits
 from eairl.errors import EairlError
 
+_ROWS_AT_ONCE = 16_384
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -51,12 +52,23 @@ class ArrowFile:
         top, *inner = self._paths[name]
         if self._table is not None:
             return _as_numpy(self._table[top].combine_chunks(), inner)
-        with pq.ParquetFile(self.path, metadata=self._parquet) as file:
-            if len(batches := [_as_numpy(b.column(top), inner) for b in file.iter_batches(columns=[top])]) == 1:
-                return batches[0]
-        if len({batch.shape[1:] for batch in batches}) > 1:
-            return _array_of([row for batch in batches for row in batch])
-        return np.concatenate(batches) if batches else np.zeros(0)
+        with pq.ParquetFile(self.path, metadata=self._parquet, pre_buffer=False, buffer_size=1 << 20) as file:
+            batches = file.iter_batches(_ROWS_AT_ONCE, columns=[top], use_threads=False)
+            return _joined((_as_numpy(batch.column(top), inner) for batch in batches), self.rows)
+
+
+def _joined(batches: Iterator[np.ndarray], rows: int) -> np.ndarray:
+    """Filled as they come, so that only one of them is in memory at a time."""
+    whole, filled = np.zeros(0), 0
+    for batch in batches:
+        if not filled:
+            whole = np.empty((rows, *batch.shape[1:]), batch.dtype)
+        elif batch.shape[1:] != whole.shape[1:]:
+            return _array_of([*whole[:filled], *batch, *(row for later in batches for row in later)])
+        whole = whole.astype(np.result_type(whole, batch), copy=False)  # a null turns integers into floats
+        whole[filled : filled + len(batch)] = batch
+        filled += len(batch)
+    return whole
 
 
 def _is_list(kind: pa.DataType) -> bool:

@@ -9,9 +9,9 @@ from gymnasium import spaces
 from eairl.demos.bounds import BoundsTally
 from eairl.demos.data import Demos
 from eairl.demos.faults import require_sound
-from eairl.demos.mismatch import SAMPLED_STEPS, Comparison
+from eairl.demos.mismatch import SAMPLED_STEPS, StepComparison
 from eairl.demos.nested import width
-from eairl.demos.physics import Physics
+from eairl.demos.one_step import Physics
 from eairl.demos.sampling import sample_steps
 from eairl.demos.stored_env import is_registered
 from eairl.envs import EnvInfo, EnvRef, Layout, World, env_ref
@@ -46,7 +46,7 @@ def simulator_fault(demos: Demos, physics: Physics) -> str | None:
     steps, env = sample_steps(demos.episodes, SAMPLED_STEPS), physics.env
     if steps is None or steps.states.shape[1] != width(physics.info.observation_space):
         return None
-    comparison = Comparison(steps, physics, demos.actions_known)
+    comparison = StepComparison(steps, physics, demos.actions_known)
     if (fault := _stated_fault(demos, physics)) and not comparison.reproduced:
         return fault
     other_causes = demos.provenance.get("source") != "record"
@@ -55,7 +55,7 @@ def simulator_fault(demos: Demos, physics: Physics) -> str | None:
     own = demos.env if demos.env and is_registered(demos.env) else env.model_copy(update={"world": World()})
     if own != env and (theirs := Physics(own)).info.layout.action_size == physics.info.layout.action_size:
         same_size = width(theirs.info.observation_space) == steps.states.shape[1]
-        if same_size and not Comparison(steps, theirs, demos.actions_known).fault(other_causes):
+        if same_size and not StepComparison(steps, theirs, demos.actions_known).fault(other_causes):
             return None
     return (
         f"The demonstrations do not move as {env.id} does: {cause}.\nMend the data or the environment. If they come "

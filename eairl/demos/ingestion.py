@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from eairl.demos.data import Demos, Episode
-from eairl.demos.faults import refuse, require_sound, value_faults
+from eairl.demos.faults import refuse, value_faults
 from eairl.demos.fit import RATE_TOLERANCE, require_in_scale, simulator_fault
-from eairl.demos.mismatch import SAMPLED_STEPS, Comparison
+from eairl.demos.mismatch import SAMPLED_STEPS, StepComparison
+from eairl.demos.one_step import Physics
 from eairl.demos.outside import finishing
-from eairl.demos.outside.episodes import End, Found
+from eairl.demos.outside.found import End, Found
+from eairl.demos.outside.gathering import Inputs
 from eairl.demos.outside.hints import Hints
-from eairl.demos.outside.inputs import Inputs
 from eairl.demos.outside.keys import Keys, role_named
 from eairl.demos.outside.selection import Rules, Selection, in_spans
 from eairl.demos.outside.shaping import fitted, guess_action_space, guess_observation_space
 from eairl.demos.outside.timing import Rate, resampled
-from eairl.demos.physics import Physics
 from eairl.demos.sampling import sample_steps
 from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError
@@ -162,7 +162,7 @@ def _completed(demos: Demos, found: list[Found], physics: Physics | None) -> Dem
     for _, group in itertools.groupby(zip(demos.episodes, found, strict=True), lambda pair: pair[1].rate):
         some, origins = map(list, zip(*group, strict=True))
         steps = sample_steps(some, SAMPLED_STEPS) if comparable else None
-        if comparable and steps and Comparison(steps, comparable, demos.actions_known).reproduced:
+        if comparable and steps and StepComparison(steps, comparable, demos.actions_known).reproduced:
             finishing.require_no_joins(some, origins, comparable)  # and any other rate is only the wall clock's
         elif rate := origins[0].rate:
             some = _at_one_rate(some, rate, demos, physics)
@@ -176,7 +176,6 @@ def _completed(demos: Demos, found: list[Found], physics: Physics | None) -> Dem
     if not demos.actions_known:
         provenance["notes"].append("There are no actions. The dataset holds placeholders, and marks them as unknown.")
     provenance["notes"] = list(dict.fromkeys(provenance["notes"]))
-    require_sound(demos)
     return demos
 
 

@@ -15,7 +15,7 @@ from eairl.demos.data import Episode
 from eairl.demos.faults import value_faults
 from eairl.demos.fit import require_spaces_fit, tallies
 from eairl.demos.nested import columns, width
-from eairl.demos.physics import Physics
+from eairl.demos.one_step import Physics
 from eairl.demos.reading import Dataset, open_dataset
 from eairl.demos.replay import replay_dataset, training_fault
 from eairl.demos.stored_env import is_registered

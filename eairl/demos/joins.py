@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eairl.demos.physics import Physics
+from eairl.demos.one_step import Physics
 
 SAMPLE_STEPS = 20_000
 ENOUGH_STARTS = 5

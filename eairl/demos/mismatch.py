@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eairl.demos.physics import Physics
+from eairl.demos.one_step import Physics
 from eairl.demos.sampling import Steps, trend
 
 SAMPLED_STEPS = 2000
@@ -18,7 +18,7 @@ _EXPLAINED = 0.3  # the share of the error that a cause may leave
 _BEYOND_ANY_RADIAN = 3.2
 
 
-class Comparison:
+class StepComparison:
     """Of sampled steps with what `physics` makes of them."""
 
     def __init__(self, steps: Steps, physics: Physics, actions_known: bool = True) -> None:

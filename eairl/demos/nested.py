@@ -10,6 +10,8 @@ from gymnasium import spaces
 
 def parts(nested: Any) -> dict[str, Any] | None:
     """The parts of observations or of their space, under the names that Minari stores them by; None for an array."""
+    if type(nested) is np.ndarray:  # asking the spaces' abstract classes costs ten times as much
+        return None
     if isinstance(nested, dict | spaces.Dict):
         return dict(nested.items())
     if isinstance(nested, tuple | spaces.Tuple):
@@ -24,6 +26,8 @@ def leaves(nested: Any) -> list[Any]:
 
 def each(function: Callable[..., Any], nested: Any, *others: Any) -> Any:
     """`function` of every leaf, and of the same leaf in `others`, nested as before."""
+    if type(nested) is np.ndarray:
+        return function(nested, *others)
     if isinstance(nested, dict | spaces.Dict):
         return {key: each(function, part, *(other[key] for other in others)) for key, part in nested.items()}
     if isinstance(nested, tuple | spaces.Tuple):
@@ -46,8 +50,9 @@ def width(space: Any) -> int:
 
 def from_columns(space: Any, rows: np.ndarray) -> Any:
     """The inverse of `columns`."""
-    edges = np.cumsum([width(leaf) for leaf in leaves(space)])[:-1]
-    blocks = iter(np.split(rows, edges, axis=1) if len(edges) else [rows])
+    if space.shape is not None:
+        return rows.reshape(len(rows), *space.shape)
+    blocks = iter(np.split(rows, np.cumsum([width(leaf) for leaf in leaves(space)])[:-1], axis=1))
     return each(lambda leaf: next(blocks).reshape(len(rows), *leaf.shape), space)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from eairl.demos.data import Demos, Episode
 from eairl.demos.fit import require_spaces_fit, simulator_fault
 from eairl.demos.nested import columns
-from eairl.demos.physics import Physics
+from eairl.demos.one_step import Physics
 from eairl.demos.reading import Dataset
 from eairl.envs import BatchEnv, EnvRef, describe_env, make_batch
 from eairl.envs.spaces import flatten_rows

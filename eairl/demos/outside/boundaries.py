@@ -9,10 +9,10 @@ import numpy as np
 
 from eairl.demos.joins import JUMP, Starts, has_fractions
 from eairl.demos.nested import columns, each, leaves
-from eairl.demos.outside.evidence import States
 from eairl.demos.outside.hints import Hints
 from eairl.demos.outside.keys import plain
 from eairl.demos.outside.ordering import Clock, in_step_order, runs
+from eairl.demos.outside.restarts import States
 from eairl.demos.outside.table import END_FLAGS, Table, changes
 from eairl.demos.outside.timeouts import Timeouts
 from eairl.errors import EairlError

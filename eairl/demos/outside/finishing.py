@@ -10,10 +10,10 @@ from gymnasium import spaces
 
 from eairl.demos import joins
 from eairl.demos.data import Demos, Episode
-from eairl.demos.mismatch import SAMPLED_STEPS, Comparison
+from eairl.demos.mismatch import SAMPLED_STEPS, StepComparison
 from eairl.demos.nested import columns, each, from_columns, take
-from eairl.demos.outside.episodes import End, Found
-from eairl.demos.physics import Outcome, Physics
+from eairl.demos.one_step import Physics, Simulated
+from eairl.demos.outside.found import End, Found
 from eairl.demos.reading import timeouts_note
 from eairl.demos.sampling import Steps, sample_steps, steps_at, trend
 from eairl.errors import EairlError
@@ -138,10 +138,10 @@ _NOTES: dict[str, Any] = {
 
 def _simulated(
     known: Steps | None, last: Steps, estimates: np.ndarray, physics: Physics | None
-) -> tuple[Outcome | None, np.ndarray]:
+) -> tuple[Simulated | None, np.ndarray]:
     """Improves `estimates` in each column that the simulator predicts better. Says which rows it got wholly right."""
     exact = np.zeros(len(estimates), bool)
-    comparison = Comparison(known, physics) if physics and known else None
+    comparison = StepComparison(known, physics) if physics and known else None
     if physics is None or (comparison and comparison.predicted is None):
         return None, exact
     outcome = physics.step(last.states, last.actions)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from eairl.demos.one_step import Physics
 from eairl.demos.outside.keys import Keys
-from eairl.demos.physics import Physics
 
 
 @dataclass(frozen=True)

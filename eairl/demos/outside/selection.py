@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eairl.demos.outside.episodes import Found
+from eairl.demos.outside.found import Found
 from eairl.demos.outside.text import parse_cell
 from eairl.errors import EairlError
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from eairl.demos.joins import JUMP, SAMPLE_STEPS
-from eairl.demos.outside.evidence import States
 from eairl.demos.outside.hints import Hints
+from eairl.demos.outside.restarts import States
 from eairl.demos.outside.table import END_FLAGS
 from eairl.errors import EairlError
 

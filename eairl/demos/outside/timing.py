@@ -8,8 +8,8 @@ import numpy as np
 from eairl.demos.data import Episode
 from eairl.demos.fit import RATE_TOLERANCE
 from eairl.demos.nested import each, take
+from eairl.demos.one_step import Physics
 from eairl.demos.outside.ordering import Clock
-from eairl.demos.physics import Physics
 from eairl.errors import EairlError
 
 _HELD = 0.25  # of an action's spread, by which it may vary within one step of the environment

@@ -18,7 +18,7 @@ _STEPS_AT_ONCE, _PROBES = 250, 6
 _COPIES, _WANDERING_STEPS, _STEPS_AN_ACTION_LASTS = 4, 30, 5
 
 
-class Outcome(NamedTuple):
+class Simulated(NamedTuple):
     successors: np.ndarray  # NaN where the simulation broke down
     terminated: np.ndarray
 
@@ -80,7 +80,7 @@ class Physics:
     def random_actions(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.info.layout.decode(rng.uniform(-1, 1, (count, self.info.layout.action_size)))
 
-    def step(self, states: np.ndarray, actions: np.ndarray) -> Outcome | None:
+    def step(self, states: np.ndarray, actions: np.ndarray) -> Simulated | None:
         """None where an observation does not tell the state."""
         applied = self.info.layout.decode(self.info.layout.encode(actions))
         with _quietly():
@@ -89,8 +89,8 @@ class Physics:
     def _as_states(self, flat: np.ndarray) -> np.ndarray:
         return columns(unflatten_rows(self.info.observation_space, flat)).astype(float)
 
-    def _step_batch(self, states: np.ndarray, actions: np.ndarray) -> Outcome | None:
-        outcome = Outcome(np.full(states.shape, np.nan), np.zeros(len(states), bool))
+    def _step_batch(self, states: np.ndarray, actions: np.ndarray) -> Simulated | None:
+        outcome = Simulated(np.full(states.shape, np.nan), np.zeros(len(states), bool))
         with closing(make_batch(self.env, min(len(states), _STEPS_AT_ONCE))) as batch:
             batch.reset()
             for first in range(0, len(states), batch.count):
@@ -102,10 +102,10 @@ class Physics:
                     outcome.successors[rows] = batch.simulator.observe()
         return outcome
 
-    def _step_one_by_one(self, states: np.ndarray, actions: np.ndarray) -> Outcome | None:
+    def _step_one_by_one(self, states: np.ndarray, actions: np.ndarray) -> Simulated | None:
         if not self._setters:
             return None
-        outcome = Outcome(np.full(states.shape, np.nan), np.zeros(len(states), bool))
+        outcome = Simulated(np.full(states.shape, np.nan), np.zeros(len(states), bool))
         with closing(make_env(self.env)) as made:
             for row, (state, action) in enumerate(zip(states, actions.astype(made.action_space.dtype), strict=True)):
                 made.reset(seed=row)

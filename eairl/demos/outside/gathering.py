@@ -14,8 +14,8 @@ from eairl.demos import limits
 from eairl.demos.data import Demos
 from eairl.demos.faults import require_sound
 from eairl.demos.nested import parts
-from eairl.demos.outside.episodes import End, Found, episodes_in
 from eairl.demos.outside.folders import Log, contents_of
+from eairl.demos.outside.found import End, Found, episodes_in
 from eairl.demos.outside.hints import Hints
 from eairl.demos.outside.keys import NoObservationsError
 from eairl.demos.outside.layouts import pieces_of

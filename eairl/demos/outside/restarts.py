@@ -6,8 +6,8 @@ import numpy as np
 
 from eairl.demos.joins import JUMP, SAMPLE_STEPS, JumpDetector, Starts, is_join
 from eairl.demos.nested import columns, take
+from eairl.demos.one_step import Physics
 from eairl.demos.outside.table import Table
-from eairl.demos.physics import Physics
 
 
 class States:
