@@ -17,7 +17,7 @@ from pipeline.scheduler.status import StageStatus, State
 from stages.printing import printable
 
 _UNFINISHED = (State.WAITING, State.RUNNING)
-_UNANNOUNCED = (State.WAITING, State.UP_TO_DATE, State.SKIPPED)
+_UNANNOUNCED = (State.WAITING, State.UP_TO_DATE, State.LEFT_OUT, State.SKIPPED)
 _SKIPPED_NAMED = 5
 
 

@@ -8,13 +8,14 @@ from stages.progress import progress_meter
 
 
 def stage(
-    kind: Literal["watch", "plan", "expert", "demos", "train", "reference", "transfer", "results"],
+    kind: Literal["watch", "plan", "expert", "demos", "train", "reference", "transfer", "extra_transfer", "results"],
     file: str = "",
     task: str = "",
     target: str = "",
     method: str = "",
     count: str = "",
     seed: str = "",
+    extra: str = "",
     threads: Threads = None,
 ) -> None:
     """Run one stage of the study in this folder."""
@@ -34,7 +35,7 @@ def stage(
     elif kind == "results":
         print(f"Gathered {gather_results(load_study())} runs")
     else:
-        names = {"task": task, "target": target, "method": method, "count": count, "seed": seed}
+        names = {"task": task, "target": target, "method": method, "count": count, "seed": seed, "extra": extra}
         with progress_meter(kind) as meter:
             made = run_stage(kind, names, threads, meter.on_progress)
         if made is None:

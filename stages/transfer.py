@@ -11,9 +11,16 @@ from stages.progress import progress_meter
 
 
 def transfer(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run of `eairl train`.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN_OR_FILE", help="A run of `eairl train`, or a reward file.")],
     out: Out,
     env: OtherEnv = None,
+    start: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The run whose policy is the old one. Default: the reward's own.")
+    ] = None,
+    demos: Annotated[
+        Path | None,
+        typer.Option("--demos", metavar="DEMOS", help="Demonstrations to value an edited reward's terms in."),
+    ] = None,
     seed: Seed = 0,
     steps: Steps = None,
     threads: Threads = None,
@@ -32,6 +39,8 @@ def transfer(
             out,
             env,
             assigned(assignments, steps),
+            start=start,
+            demos=demos,
             seed=seed,
             true_reward=not no_true_reward,
             threads=threads,

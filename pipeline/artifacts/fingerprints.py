@@ -19,19 +19,26 @@ _NEVER_IN_A_RUN = (
     "eairl/export",
     "eairl/rendering.py",
     "eairl/rewards/epic.py",
-    *(f"pipeline/commands/{name}.py" for name in ("exporting", "filming", "initialising", "running")),
+    *(
+        f"pipeline/commands/{name}.py"
+        for name in ("checking", "exporting", "filming", "initialising", "inspecting", "running")
+    ),
 )
 _INGESTING = ("eairl/demos/outside", "eairl/demos/ingestion.py", "pipeline/commands/ingesting.py")
 _RECORDING = ("eairl/recording.py", "pipeline/commands/recording.py")
 _BUDGETS = "eairl/envs/budgets.py"  # a run's resolved settings hold all that it takes from them
-_LEARNING = ("eairl/irl", "eairl/rewards", "pipeline/commands/learning.py", _BUDGETS)
+_REFERENCES, _TRANSFERRING = "pipeline/commands/references.py", "pipeline/commands/transferring.py"
+_REWARDS = ("eairl/irl", "eairl/rewards", "pipeline/commands/rewards.py", _TRANSFERRING)
+_LEARNING = (*_REWARDS, "pipeline/commands/learning.py", "pipeline/commands/jobs.py", _REFERENCES, _BUDGETS)
 _UNUSED_BY = {
     "plan": (),
-    "expert": ("eairl/irl", "eairl/rewards", _BUDGETS, *_INGESTING, *_RECORDING),
+    "expert": (*_REWARDS, _REFERENCES, _BUDGETS, *_INGESTING, *_RECORDING),
+    "reference": (*_REWARDS, _BUDGETS, *_INGESTING),
+    "clone": (_TRANSFERRING,),
     "record": (*_LEARNING, *_INGESTING),
     "ingest": (*_LEARNING, "eairl/rl"),
-    "train": (*_INGESTING, *_RECORDING),
-    "transfer": (_BUDGETS, *_INGESTING, *_RECORDING),
+    "train": (_REFERENCES, _TRANSFERRING, *_INGESTING, *_RECORDING),
+    "transfer": ("eairl/irl", "pipeline/commands/learning.py", _REFERENCES, _BUDGETS, *_INGESTING, *_RECORDING),
 }
 
 

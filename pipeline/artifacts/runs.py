@@ -1,10 +1,11 @@
-"""A run folder: its weights, how it was made, its curve and its metrics. Reading the last three needs no torch."""
+"""A run folder: its policy and reward, how it was made, and what was measured. Only networks need torch to read."""
 
 import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -13,14 +14,17 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from eairl.envs import EnvRef
 from eairl.errors import EairlError
 from eairl.files import write_atomically
+from eairl.rewards.formula import Formula
+from eairl.rewards.reward import FORMULA_FILE, NETWORK_FILE, Reward
+from eairl.rewards.verdict import Verdict
+from pipeline.artifacts.fingerprints import hash_path
 
 if TYPE_CHECKING:
-    from eairl.rewards.reward import Reward
     from eairl.rl.policy import Policy
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2  # 1 had no formulas and no assessment
 DESCRIPTION, METRICS, CURVE = "run.json", "metrics.json", "curve.csv"
-POLICY, REWARD = "policy.safetensors", "reward.safetensors"
+POLICY, ASSESSMENT = "policy.safetensors", "assessment.json"
 
 CurveRow = dict[str, float | None]
 
@@ -39,7 +43,8 @@ class Description(_Json):
     method: str | None = None  # of the `train` that learned the reward
     seed: int
     settings: dict[str, Any]  # resolved; empty where a policy was moved over unchanged
-    true_reward: bool = True
+    true_reward: bool = True  # False where the user said that the environment's own reward means nothing
+    actions_known: bool = True
     inputs: dict[str, str] = {}  # SHA-256 of each file learned from
     versions: dict[str, str] = {}
     reward_inputs: list[tuple[str, float]] | None = None  # the reward's inputs and their shares, largest first
@@ -53,13 +58,29 @@ class RunMetrics(_Json):
     episodes: int
     env_steps: int
     length_mean: float
+    success: float | None = None  # the mean of the user's own measure
     random_return_mean: float | None = None  # of uniformly random actions, from the same starts
     random_return_std: float | None = None
     demos_return_mean: float | None = None  # `train`: of the demonstrations
-    unchanged_return_mean: float | None = None  # `transfer`: of the imitation policy moved over, where it fits
+    unchanged_return_mean: float | None = None  # of the old policy moved over, where there is one that fits
+    unchanged_success: float | None = None
+    demonstrator_return_mean: float | None = None  # a study's reference: of the best demonstrator, in the target
     discriminator_accuracy: float | None = None  # these three need no true reward, and are the curve's last
     policy_entropy: float | None = None
     state_distance: float | None = None
+
+
+class Assessment(_Json):
+    """What is known about a run's reward. It holds only for the file that it was written beside."""
+
+    reward_file: Literal["reward.yaml", "reward.safetensors"] | None = None
+    reward_hash: str = ""
+    env: EnvRef | None = None  # where the reward was learned and checked
+    columns: tuple[str, ...] = ()  # of the observations there
+    verdict: Verdict | None = None
+    # What each term pays a step: to the `demonstrations`, `aimless` behaviour, the `old` policy and the `new` one.
+    terms: dict[str, dict[str, float]] = {}
+    yardstick: dict[str, Any] | None = None  # a `Yardstick`, whose class needs torch
 
 
 @dataclass(frozen=True)
@@ -70,17 +91,43 @@ class Run:
 
     @property
     def has_reward(self) -> bool:
-        return self.description.reward_inputs is not None
+        return self.description.reward_inputs is not None or (self.folder / FORMULA_FILE).exists()
+
+    @property
+    def reward_file(self) -> Path:
+        """A formula comes first, so that one that the user has put there is never passed over."""
+        if (self.folder / FORMULA_FILE).exists():
+            return self.folder / FORMULA_FILE
+        return self.folder / ((self._stored and self._stored.reward_file) or NETWORK_FILE)
+
+    @cached_property
+    def reward_edited(self) -> bool:
+        if self._stored is None:
+            return (self.folder / FORMULA_FILE).exists()
+        return not self.reward_file.is_file() or hash_path(self.reward_file) != self._stored.reward_hash
+
+    @property
+    def assessment(self) -> Assessment | None:
+        """None for a run of format 1, one without a reward, and one whose reward has been edited."""
+        return None if self.reward_edited else self._stored
+
+    @cached_property
+    def _stored(self) -> Assessment | None:
+        expected = self.description.format > 1 and self.description.reward_inputs is not None
+        return _read(self.folder / ASSESSMENT, Assessment) if expected else None
 
     def policy(self) -> "Policy":
         from eairl.rl.policy import Policy
 
         return Policy.load(self.folder / POLICY)
 
-    def reward(self) -> "Reward":
-        from eairl.rewards.reward import Reward
+    def reward(self) -> Reward:
+        return Reward.load(self.reward_file)
 
-        return Reward.load(self.folder / REWARD)
+    def formula(self) -> Formula | None:
+        from eairl.rewards.formula_file import read_formula
+
+        return read_formula(self.reward_file) if self.reward_file.name == FORMULA_FILE else None
 
     def curve(self) -> list[CurveRow]:
         """Every row has every column, with None for a metric that was not known yet."""
@@ -90,7 +137,7 @@ class Run:
                 rows = csv.DictReader(file)
                 return [{name: float(cell) if cell else None for name, cell in row.items()} for row in rows]
         except (OSError, ValueError, TypeError, csv.Error) as error:
-            raise _damaged(path) from error
+            raise damaged(path) from error
 
 
 def is_run(path: str | Path) -> bool:
@@ -111,11 +158,15 @@ def write_run(
     metrics: RunMetrics,
     curve: Sequence[Mapping[str, float | None]],
     policy: "Policy",
-    reward: "Reward | None" = None,
+    reward: Reward | None = None,
+    assessment: Assessment | None = None,
 ) -> None:
     policy.save(folder / POLICY)
     if reward is not None:
-        reward.save(folder / REWARD)
+        file = folder / (FORMULA_FILE if isinstance(reward, Formula) else NETWORK_FILE)
+        reward.save(file)
+        about = {"reward_file": file.name, "reward_hash": hash_path(file)}
+        write_json(folder / ASSESSMENT, (assessment or Assessment()).model_dump(mode="json") | about)
         description = description.model_copy(update={"reward_inputs": reward.ranked_inputs()})
     write_curve(folder / CURVE, curve)
     write_json(folder / METRICS, metrics.model_dump())
@@ -146,8 +197,8 @@ def _read(path: Path, kind: type[J]) -> J:
             raise EairlError(f"{path} was written by a newer eairl. Upgrade to read it.")
         return kind.model_validate_json(text)
     except (OSError, ValidationError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
-def _damaged(path: Path) -> EairlError:
+def damaged(path: Path) -> EairlError:
     return EairlError(f"{path} is missing or damaged. Fetch or make the run again.")

@@ -1,4 +1,4 @@
-"""`evaluate` and `inspect`: what a run achieves, and what it holds."""
+"""`evaluate`: what a run's policy achieves."""
 
 import math
 from dataclasses import asdict
@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import eairl
 from eairl.envs import EnvRef
-from eairl.errors import EairlError
-from eairl.files import read_tensors
 from eairl.settings import Overrides
-from pipeline.artifacts.runs import POLICY, REWARD, read_run
+from pipeline.artifacts.runs import read_run
 from pipeline.commands.environments import choose_env
 
 if TYPE_CHECKING:
@@ -42,16 +40,3 @@ def measure(
     metrics = asdict(eairl.evaluate(policy, env, episodes, threads=threads))
     known = true_reward and metrics["return_mean"] is not None and math.isfinite(metrics["return_mean"])
     return metrics if known else metrics | {"return_mean": None, "return_std": None}
-
-
-def inspect_run(run: str | Path) -> dict[str, Any]:
-    """Check that every file of `run` can be read, and describe it. This needs no torch."""
-    saved = read_run(run)
-    saved.curve()
-    for kind, name in {"policy": POLICY, **({"reward": REWARD} if saved.has_reward else {})}.items():
-        tensors, _ = read_tensors(saved.folder / name, kind)
-        if not all(math.isfinite(tensor.sum()) for tensor in tensors.values()):
-            raise EairlError(f"{saved.folder / name} holds NaN or infinite weights. Make the run again.")
-    env = saved.description.env
-    changes = {"env": env.id, "kwargs": env.kwargs, "world": env.world.model_dump(mode="json", exclude_defaults=True)}
-    return saved.description.model_dump(mode="json") | changes | saved.metrics.model_dump()

@@ -11,8 +11,8 @@ import numpy as np
 
 from eairl.envs import maze
 from eairl.envs.registry import TASKS
-from eairl.epic import EpicUndefinedError, RewardFunction, measure_coverage
 from eairl.evaluation import evaluation_episodes
+from eairl.rewards.epic import EpicUndefinedError, RewardFunction, measure_coverage
 from pipeline.artifacts.runs import Run
 from pipeline.report.charts import Ranking, RewardMap
 from pipeline.report.outcomes import Comparison, Outcome, Results

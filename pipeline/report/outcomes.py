@@ -67,7 +67,7 @@ class Comparison:
         returns = known(true_return, self.references)
         if len(returns) < len(self.references):
             return None
-        return max(returns) if self.is_transfer else fmean(returns)
+        return max(returns + known(demonstrator_return, self.references)) if self.is_transfer else fmean(returns)
 
     @property
     def reference_name(self) -> str:
@@ -120,6 +120,7 @@ def metric(name: str) -> Measure:
 
 
 true_return, unchanged_return = metric("return_mean"), metric("unchanged_return_mean")
+demonstrator_return = metric("demonstrator_return_mean")
 
 
 def known(measure: Measure, outcomes: Iterable[Outcome]) -> list[float]:
@@ -127,8 +128,7 @@ def known(measure: Measure, outcomes: Iterable[Outcome]) -> list[float]:
 
 
 def read_results(study: Study) -> Results:
-    counts = study.params.demonstrations
-    main_count: Count = "all" if "all" in counts else max(map(int, counts))
+    main_count = study.params.main_count
     freshness = Freshness(study)
 
     def outcome(planned: PlannedRun) -> Outcome:

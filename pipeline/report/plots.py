@@ -73,9 +73,7 @@ def against_demonstrations(results: Results, comparison: Comparison) -> Plot:
 
 
 def _episodes(results: Results, comparison: Comparison, count: Count) -> int | None:
-    if count != "all":
-        return count
-    if comparison.task.params.demos is None:
-        return comparison.task.params.episodes
+    if episodes := results.study.demos_of(comparison.task.name, count).episodes:
+        return episodes
     folder = results.study.folder("demos", task=comparison.task.name, count=count)
     return eairl.inspect_demos(folder)["episodes"] if is_demos(folder) else None

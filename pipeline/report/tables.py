@@ -138,11 +138,11 @@ def _by_method(results: Results, comparison: Comparison, columns: dict[str, Colu
 def _seed_columns(
     results: Results, comparison: Comparison, cell: Callable[[Sequence[Outcome]], Cell]
 ) -> dict[str, Column]:
-    def column(place: int) -> Column:
-        return lambda method: cell([comparison.of(method)[place]])
+    def column(seed: int) -> Column:
+        return lambda method: cell([outcome for outcome in comparison.of(method) if outcome.planned.seed == seed])
 
     seeds = results.study.params.seeds
-    return {f"Seed {seed}": column(place) for place, seed in enumerate(seeds) if len(seeds) > 1}
+    return {f"Seed {seed}": column(seed) for seed in seeds if len(seeds) > 1}
 
 
 def _method_name(results: Results, comparison: Comparison, method: str) -> Cell:

@@ -22,7 +22,8 @@ from dvc.stage.run import _make_cmd, get_executable
 from eairl.errors import EairlError
 from pipeline.scheduler.lockfile import Lockfile
 from pipeline.scheduler.process import StageCommand
-from pipeline.study.outputs import clear_if_ours
+from pipeline.study.outputs import clear_if_ours, write_placeholder
+from pipeline.study.plan import PLAN, is_left_out
 
 
 class DvcProject:
@@ -53,6 +54,16 @@ class DvcProject:
                 return True
             self._unchanged.add(key)
         return False
+
+    def leave_out(self, stage: Stage) -> bool:
+        """If params.yaml leaves `stage` out, write its placeholder here: a process of its own would take seconds."""
+        plans = [Path(each.fs_path) for each in stage.deps if each.def_path.startswith(f"{PLAN}/")]
+        if stage.frozen or not (str(stage.cmd).startswith("eairl stage ") and plans and is_left_out(plans[0])):
+            return False
+        write_placeholder(Path(stage.outs[0].fs_path))
+        stage.save_deps()
+        self.record(stage)
+        return True
 
     def prepare(self, stage: Stage) -> StageCommand | None:
         """The command that a stale stage needs, or None if DVC could bring it up to date without one."""

@@ -93,10 +93,12 @@ class _Schedule:
         while ready := self.order.get_ready():
             for stage in ready:
                 with self._failing_alone(stage):
-                    if self.project.is_stale(stage):
-                        self.stale.append(stage)
-                    else:
+                    if not self.project.is_stale(stage):
                         self._done(stage, State.UP_TO_DATE)
+                    elif self.project.leave_out(stage):
+                        self._done(stage, State.LEFT_OUT)
+                    else:
+                        self.stale.append(stage)
 
     def _finish(self, future: Future[int]) -> None:
         stage, _ = self.running.pop(future)

@@ -15,6 +15,7 @@ class State(StrEnum):
     UP_TO_DATE = "up to date"
     RESTORED = "restored"  # from DVC's run cache
     RAN = "ran"
+    LEFT_OUT = "left out"  # by params.yaml
     FAILED = "failed"
     SKIPPED = "skipped"  # something that it needs failed
 

@@ -1,6 +1,5 @@
 """Carrying out one stage of the plan."""
 
-import json
 import shutil
 import time
 from collections.abc import Callable
@@ -17,10 +16,11 @@ from eairl.user_modules import import_user_module
 from pipeline import commands
 from pipeline.artifacts.fingerprints import code_hash, hash_of, hash_path
 from pipeline.artifacts.loading import Loads, recording_loads
-from pipeline.artifacts.publishing import clear_output, move_output, publishing, work_folder
+from pipeline.artifacts.publishing import clear_output, move_output, work_folder
 from pipeline.artifacts.runs import Run, read_run
 from pipeline.study.expanding import RUNS
-from pipeline.study.plan import PLAN, StagePlan, plan_file
+from pipeline.study.outputs import write_placeholder
+from pipeline.study.plan import PLAN, StagePlan, is_left_out, plan_file
 from pipeline.study.watching import SteadyFiles
 
 _SECONDS_BETWEEN_CHECKS = 10.0  # under the time between checkpoints
@@ -36,13 +36,11 @@ def run_stage(
     path = plan_file(kind, **names)
     if not (PLAN / path).is_file():
         raise EairlError(f"The plan has no {path.with_suffix('')}. Run `dvc repro`, which makes the plan first.")
-    content, out = json.loads((PLAN / path).read_bytes()), RUNS / path.with_suffix("")
-    if content["command"] is None:
-        clear_output(out)
-        with publishing(out, "placeholder") as folder:
-            (folder / "unused.txt").write_text("params.yaml leaves this run out, but DVC needs an output.\n")
+    out = RUNS / path.with_suffix("")
+    if is_left_out(PLAN / path):
+        write_placeholder(out)
         return None
-    plan = StagePlan.model_validate(content)
+    plan = StagePlan.model_validate_json((PLAN / path).read_bytes())
     unchecked = work_folder(out) / "unchecked"  # nothing reaches `out` until its inputs are known to have held still
     with recording_loads() if plan.may_load_more() else nullcontext() as loads:
         guard = _Guard(plan, loads, work_folder(out), on_progress)
@@ -50,11 +48,13 @@ def run_stage(
         inputs = plan.files | {name: hash_path(Path(name)) for name in plan.earlier_outputs()}
         made = _carry_out(plan, unchecked, threads, guard.on_progress)
         guard.check()
+    if made is None:
+        write_placeholder(unchecked)
     move_output(unchecked, out, origin={"request": plan.fingerprint(), "inputs": inputs})
     return read_run(out) if isinstance(made, Run) else made
 
 
-def _carry_out(plan: StagePlan, out: Path, threads: int | None, on_progress: OnProgress) -> Run | Demos:
+def _carry_out(plan: StagePlan, out: Path, threads: int | None, on_progress: OnProgress) -> Run | Demos | None:
     if plan.module:
         import_user_module(plan.module)
     arguments = {**plan.arguments, "out": out, "env": plan.env}
@@ -62,10 +62,14 @@ def _carry_out(plan: StagePlan, out: Path, threads: int | None, on_progress: OnP
         return commands.ingest(arguments.pop("source"), **arguments)
     if plan.command == "record":
         return commands.record(**arguments, threads=threads)
+    from pipeline.commands import references  # it imports torch
+
+    if plan.command == "clone":
+        return references.clone(**arguments, threads=threads, on_progress=on_progress)
     arguments["settings"] = (TrainSettings if plan.command == "train" else RLSettings)(**arguments["settings"])
     # Until DVC has noted the output, a kill would make it ask again.
     resuming = commands.Resuming(depends_on=hash_of([plan.files, plan.packages]), keep=True)
-    learn: Callable[..., Run] = getattr(commands, plan.command)
+    learn: Callable[..., Run] = getattr(references if plan.command == "reference" else commands, plan.command)
     return learn(**arguments, threads=threads, on_progress=on_progress, resuming=resuming)
 
 

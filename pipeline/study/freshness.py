@@ -27,6 +27,8 @@ class Freshness:
         request = self._requests[folder]
         if any(self.is_stale(self._root / name) for name in request.earlier_outputs()):
             return True
+        if is_run(folder) and read_run(folder).reward_edited:
+            return True
         if origin := read_manifest(folder).get("origin"):
             as_asked = origin["request"] == request.fingerprint()
             inputs = {self._root / name: digest for name, digest in origin["inputs"].items()}

@@ -8,7 +8,7 @@ from pipeline.study.expanding import RUNS, Study
 from pipeline.study.freshness import Freshness
 from pipeline.study.outputs import CURVES, METRICS, clear_gathered
 
-_SHOWN = {"return_mean", "return_std", "random_return_mean", "state_distance"}  # few enough for a terminal
+_SHOWN = {"return_mean", "return_std", "success", "random_return_mean", "state_distance"}  # few enough for a terminal
 
 
 def gather_results(study: Study) -> int:

@@ -4,17 +4,25 @@ import os
 import re
 from pathlib import Path
 
-from pipeline.artifacts.publishing import MANIFEST, clear_output, files_in, is_litter, not_ours, remove_if_empty
+from pipeline.artifacts.publishing import (
+    MANIFEST,
+    clear_output,
+    files_in,
+    is_litter,
+    not_ours,
+    publishing,
+    remove_if_empty,
+)
 from pipeline.study.expanding import FOLDERS
 from pipeline.study.params import NAME
 
 METRICS, CURVES = Path("results/metrics"), Path("results/curves")
 
 # These two folders have no manifest, which DVC would read as a metric or a plot. Our files are known by their names.
-_PARTS = {"task": NAME, "target": f"{NAME}/{NAME}", "method": NAME, "count": r"(\d+|all)", "seed": r"\d+"}
+_PARTS = {"task": NAME, "target": f"{NAME}/{NAME}", "method": NAME, "count": NAME, "seed": r"\d+", "extra": NAME}
 _RUN = "|".join(folder.format(**_PARTS) for kind, folder in FOLDERS.items() if kind != "demos")
 _SUFFIXES = {METRICS.name: "json", CURVES.name: "csv"}
-_HALF_WRITTEN = re.compile(r"\..*seed\d+\.(json|csv)\.\d+\.tmp")
+_HALF_WRITTEN = re.compile(r"\..*seed\d+[\w-]*\.(json|csv)\.\d+\.tmp")
 
 
 def clear_if_ours(command: str, out: Path, persists: bool) -> bool:
@@ -26,6 +34,12 @@ def clear_if_ours(command: str, out: Path, persists: bool) -> bool:
     else:
         return False
     return True
+
+
+def write_placeholder(out: Path) -> None:
+    clear_output(out)
+    with publishing(out, "placeholder") as folder:
+        (folder / "unused.txt").write_text("params.yaml leaves this run out, but DVC needs an output.\n")
 
 
 def clear_gathered(folder: Path) -> None:

@@ -16,7 +16,7 @@ NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"  # names become folders and DVC stages
 
 _IF_EMPTY = {"targets": ", as {} if there are none", "files": ", as [] if there are none"}
 
-Count = int | Literal["all"]
+Count = int | str  # a number of episodes, "all", or the name of a set of demonstrations
 
 
 def _matching(pattern: str, advice: str) -> AfterValidator:
@@ -44,6 +44,18 @@ def _count(value: Any) -> Count:
     return value
 
 
+def _sets(value: Any) -> Any:
+    """A list of numbers is short for sets that are named after them."""
+    if isinstance(value, dict):
+        for name in value:
+            if not (isinstance(name, str) and re.fullmatch(NAME, name) and name[0].isalpha()):
+                raise ValueError("a set's name starts with a letter, and has up to 64 letters, digits, _ and -")
+        return {name: each if isinstance(each, dict) else {"episodes": each or "all"} for name, each in value.items()}
+    if not isinstance(value, list):
+        raise ValueError("write a list, such as [5, 20] or [all]")
+    return {count: {"episodes": count} for count in _distinct(list(map(_count, value)))}
+
+
 def _given(value: Any) -> Any:
     if value in (None, ""):
         raise ValueError("it is blank; fill it in, or leave the line out")
@@ -57,6 +69,7 @@ EnvName = Annotated[str, _matching(r"\S+", "an environment's id has no spaces")]
 FileName = Annotated[str, _matching(r"[^@]+", "DVC cannot watch a path with @ in it; rename it, or list its folder")]
 Values = Annotated[dict[str, Any], _blank_is(dict)]
 Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
+Failures = Annotated[StrictInt, Field(ge=0)]
 Methods = Annotated[
     dict[Name, Values], BeforeValidator(lambda value: dict.fromkeys(map(str, value)) if type(value) is list else value)
 ]
@@ -90,6 +103,8 @@ class TaskParams(PlaceParams):
     episode_length: int | None = Field(
         None, ge=1, description="Its episodes' length, where it does not mark their ends"
     )
+    failures: Failures = Field(0, description="How many of the recorded episodes fail, unmarked")
+    actions: bool = Field(True, description="False to learn as if the demonstrations' actions were unknown")
     train: Values = Field({}, description="Settings of `train` alone")
     true_reward: bool = Field(True, description="False if the environment's own reward means nothing")
 
@@ -98,22 +113,50 @@ class TargetParams(PlaceParams):
     reference: Values = Field({}, description="Settings of the true-reward reference alone")
 
 
+class _Limited(Settings):
+    seeds: Seeds | None = Field(None, description="Which of the study's `seeds` to use, if not all")
+    only: list[str] | None = Field(None, description="The methods to run, if not all")
+
+    def takes(self, method: str, seed: int) -> bool:
+        return (self.only is None or method in self.only) and (self.seeds is None or seed in self.seeds)
+
+
+class DemosParams(_Limited):
+    episodes: Annotated[int | Literal["all"], BeforeValidator(_count)] = Field("all", description="How many, or `all`")
+    failures: Failures | None = Field(None, description="How many of them fail, in place of the task's `failures`")
+    actions: bool = Field(True, description="False to learn as if their actions were unknown")
+
+
+class ExtraTransferParams(_Limited):
+    settings: Values = Field(description="What sets it apart from the usual transfer")
+    demonstrations: list[Count] | None = Field(None, description="Which of the study's `demonstrations`, if not all")
+
+
 class Params(Settings):
-    """DVC reads these keys too, so none but `settings` can be left out."""
+    """DVC reads these keys too, so none but `settings` and `extra_transfers` can be left out."""
 
     seeds: Seeds = Field(description="Each is a full train and transfer")
     expert_seeds: Seeds = Field(description="An expert for each; they share a task's demonstrations")
     reference_seeds: Seeds = Field(
         description="A true-reward policy for each in every target; the best is the reference"
     )
-    demonstrations: Annotated[
-        list[Annotated[Count, BeforeValidator(_count)]], Field(min_length=1), AfterValidator(_distinct)
-    ] = Field(description="Numbers of episodes to learn from, or `all`")
+    demonstrations: Annotated[dict[Count, DemosParams], Field(min_length=1), BeforeValidator(_sets)] = Field(
+        description="Numbers of episodes to learn from, or `all`; or named sets, of which the first is the main one"
+    )
     methods: Methods = Field(min_length=1, description="Each with its settings; `method:` in them makes a variant")
     tasks: dict[Name, TaskParams] = Field(min_length=1, description="Where rewards are learned")
     targets: dict[TargetName, TargetParams] = Field(description="Where they are used, each named `TASK/NAME`")
+    extra_transfers: dict[Name, ExtraTransferParams] = Field(
+        {}, description="Further transfers of the same rewards with other settings, scored against the same references"
+    )
     files: list[FileName] = Field(description="Your own modules, models and data, for DVC to watch")
     settings: Values = Field({}, description="Settings of every run")
+
+    @property
+    def main_count(self) -> Count:
+        """The first set that has a name, which `all` is, or else the largest."""
+        names = [count for count in self.demonstrations if isinstance(count, str)]
+        return names[0] if names else max(self.demonstrations)
 
 
 def read_params(root: Path) -> Params:

@@ -1,6 +1,7 @@
 """The plan: for each stage, one small file of all that decides its output besides the stages before it."""
 
 import functools
+import json
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -36,6 +37,11 @@ def plan_file(kind: str, **names: object) -> Path:
     return Path(FOLDERS[kind].format(**names) + ".json")
 
 
+def is_left_out(path: Path) -> bool:
+    """Whether `path` is the plan of a combination that the study leaves out."""
+    return json.loads(path.read_bytes())["command"] is None
+
+
 def write_plan(study: Study) -> None:
     """Check what can be checked before any training, and write the plan."""
     _check_environments(study)
@@ -64,7 +70,7 @@ def _stage_plans(study: Study) -> Iterator[tuple[Path, StagePlan]]:
         target = getattr(planned, "target", None)
         with in_params(f"targets.{target}" if target else f"tasks.{planned.task}"):
             files = listed.behind(found, runs_users_code=bool(request.users_modules()))
-            if request.command == "ingest":
+            if "source" in request.arguments:
                 files |= listed.demonstrations(request.arguments["source"])
         plan = StagePlan(**dict(request), code=code(request.command), files=files, packages=found.packages)
         yield Path(f"{planned.folder.relative_to(study.root / RUNS)}.json"), plan
@@ -80,6 +86,7 @@ def _stage_files(study: Study) -> Iterator[Path]:
         "train": {"task": params.tasks, **learned},
         "reference": {"target": params.targets, "seed": params.reference_seeds},
         "transfer": {"target": params.targets, **learned},
+        "extra_transfer": {"target": params.targets, **learned, "extra": params.extra_transfers},
     }
     stages = set()
     for kind, matrix in matrices.items():

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from eairl.envs import EnvRef
 from eairl.envs.making import batched_task
 from pipeline.artifacts.fingerprints import hash_of
-from pipeline.study.expanding import PlannedDemos, PlannedRun, Study
+from pipeline.study.expanding import PlannedClone, PlannedDemos, PlannedRun, Study
 
 
 class Request(BaseModel):
-    command: Literal["expert", "record", "ingest", "train", "transfer"]
+    command: Literal["expert", "clone", "record", "ingest", "train", "reference", "transfer"]
     module: str  # the user's, to import first
     env: EnvRef
     arguments: dict[str, Any]
@@ -23,8 +23,8 @@ class Request(BaseModel):
 
     def earlier_outputs(self) -> list[str]:
         """The folders of the stages that it reads, from the study's root."""
-        named = [self.arguments.get("demos"), self.arguments.get("run"), *self.arguments.get("experts", ())]
-        return [name for name in named if name and ":" not in name]
+        named = [*map(self.arguments.get, ("demos", "run", "start")), *self.arguments.get("experts", ())]
+        return list(dict.fromkeys(name for name in named if name and ":" not in name))
 
     def users_modules(self) -> list[str]:
         functions = (name.partition(":")[0] for name in self.arguments.get("experts", ()) if ":" in name)
@@ -35,9 +35,10 @@ class Request(BaseModel):
         return bool(self.users_modules()) or batched_task(self.env) is None
 
 
-def requests(study: Study) -> Iterator[tuple[PlannedRun | PlannedDemos, Request]]:
+def requests(study: Study) -> Iterator[tuple[PlannedRun | PlannedDemos | PlannedClone, Request]]:
     yield from ((run, _for_run(study, run)) for run in study.runs)
     yield from ((demos, _for_demos(study, demos)) for demos in study.demos)
+    yield from ((clone, _for_clone(study, clone)) for clone in study.clones)
 
 
 def _for_run(study: Study, run: PlannedRun) -> Request:
@@ -47,30 +48,55 @@ def _for_run(study: Study, run: PlannedRun) -> Request:
     if run.method is not None:
         earlier = study.folder("demos" if run.kind == "train" else "train", **vars(run))
         arguments |= {"demos" if run.kind == "train" else "run": _within(study, earlier)}
-        arguments |= {"true_reward": task.true_reward}
-        if run.kind == "train":
-            arguments["method"] = study.methods[run.method]
-    command = "expert" if run.kind == "reference" else run.kind
+        arguments |= {"true_reward": task.params.true_reward}
+    if run.kind == "train":
+        arguments["method"] = study.methods[str(run.method)]
+        if not study.demos_of(run.task, run.count).actions:
+            arguments["actions"] = False
+    if run.kind == "reference":
+        starts = [*study.select("expert", task=run.task), *(clone for clone in study.clones if clone.task == run.task)]
+        start = starts[study.params.reference_seeds.index(run.seed) % len(starts)]
+        arguments |= {"start": _within(study, start.folder), "experts": _experts(study, run.task)}
+    command = "transfer" if run.kind == "extra_transfer" else run.kind
     return Request(command=command, module=named.rpartition(":")[0], env=run.env, arguments=arguments)
 
 
 def _for_demos(study: Study, demos: PlannedDemos) -> Request:
-    task = study.tasks[demos.task]
+    params = study.tasks[demos.task].params
+    arguments: dict[str, Any] = {"episodes": demos.episodes}
+    if params.demos is None:
+        arguments |= {"seed": (params.expert_seeds or study.params.expert_seeds)[0], "true_reward": params.true_reward}
+        arguments |= {"failures": demos.failures} if demos.failures else {}
+    return _from_demonstrator(study, demos.task, "ingest" if params.demos else "record", arguments)
+
+
+def _for_clone(study: Study, clone: PlannedClone) -> Request:
+    params = study.tasks[clone.task].params
+    arguments = {
+        "seed": clone.seed,
+        "settings": clone.settings,
+        **({} if params.demos else {"episodes": params.episodes}),
+    }
+    return _from_demonstrator(study, clone.task, "clone", arguments)
+
+
+def _from_demonstrator(study: Study, name: str, command: Any, arguments: dict[str, Any]) -> Request:
+    task = study.tasks[name]
     params = task.params
-    arguments: dict[str, Any]
+    source: dict[str, Any] = {"experts": _experts(study, name)}
     if params.demos is not None:
-        arguments = {"source": params.demos, "keys": params.keys, "episode_length": params.episode_length}
-        arguments["episodes"] = None if demos.count == "all" else demos.count
-    else:
-        trained = [_within(study, run.folder) for run in study.select("expert", task=task.name)]
-        arguments = {
-            "experts": trained or [params.expert],
-            "episodes": params.episodes if demos.count == "all" else demos.count,
-            "seed": (params.expert_seeds or study.params.expert_seeds)[0],
-            "true_reward": task.true_reward,
-        }
-    module = params.env.rpartition(":")[0]
-    return Request(command="ingest" if params.demos else "record", module=module, env=task.env, arguments=arguments)
+        source = {"source": params.demos, "keys": params.keys, "episode_length": params.episode_length}
+    return Request(command=command, module=params.env.rpartition(":")[0], env=task.env, arguments=source | arguments)
+
+
+def _experts(study: Study, task: str) -> list[str]:
+    """Their folders, or the user's function. A file has none."""
+    expert = study.tasks[task].params.expert
+    return (
+        [expert]
+        if isinstance(expert, str)
+        else [_within(study, run.folder) for run in study.select("expert", task=task)]
+    )
 
 
 def _within(study: Study, folder: Path) -> str:

@@ -7,6 +7,7 @@
 
 vars:
   - plan/inputs/code.yaml
+  - extra_transfers: {}  # DVC merges those of params.yaml into this, so the key can be left out there
 
 stages:
   watch:
@@ -76,6 +77,8 @@ stages:
     cmd: eairl stage reference ${item}
     deps:
       - plan/runs/${item.target}/reference/seed${item.seed}.json
+      # A target is TASK/NAME, so the folder above it is its task's.
+      - runs/${item.target}/../expert
     outs:
       - runs/${item.target}/reference/seed${item.seed}:
           persist: true
@@ -89,10 +92,24 @@ stages:
     cmd: eairl stage transfer ${item}
     deps:
       - plan/runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}.json
-      # A target is TASK/NAME, so the folder above it is its task's.
       - runs/${item.target}/../train/${item.method}/${item.count}-seed${item.seed}
     outs:
       - runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}:
+          persist: true
+
+  extra_transfer:
+    matrix:
+      target: ${targets}
+      method: ${methods}
+      count: ${demonstrations}
+      seed: ${seeds}
+      extra: ${extra_transfers}
+    cmd: eairl stage extra_transfer ${item}
+    deps:
+      - plan/runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}-${item.extra}.json
+      - runs/${item.target}/../train/${item.method}/${item.count}-seed${item.seed}
+    outs:
+      - runs/${item.target}/transfer/${item.method}/${item.count}-seed${item.seed}-${item.extra}:
           persist: true
 
   results:

@@ -7,7 +7,7 @@ import pytest
 
 from eairl import EairlError
 from pipeline import commands
-from pipeline.commands import learning
+from pipeline.commands import jobs
 
 SMALL = {"steps": 1024, "ppo.envs": 8, "ppo.rollout": 16}
 EVERY_ROUND = commands.Resuming(every_seconds=0)
@@ -49,7 +49,7 @@ def test_other_settings_seeds_inputs_or_code_start_afresh(interrupted, monkeypat
     assert first_step(640, seed=1) == 128
     assert first_step(640, resuming=commands.Resuming(0, depends_on="another file")) == 128
     with monkeypatch.context() as patch:
-        patch.setattr(learning, "code_hash", lambda command: "edited")
+        patch.setattr(jobs, "code_hash", lambda command: "edited")
         assert first_step(640) == 128
     assert first_step() == 512
     assert [path.name for path in Path().iterdir()] == ["out"]

@@ -6,12 +6,17 @@ from pathlib import Path
 
 import pytest
 
+from eairl import env_ref
+from eairl.rl.settings import rl_settings
 from pipeline import commands
 from pipeline.artifacts import fingerprints
 from pipeline.artifacts.fingerprints import PACKAGES, code_hash, source_files
+from pipeline.commands import references
 
 TINY = {"steps": 256, "ppo.envs": 8, "ppo.rollout": 32}
-RUNS = {"expert", "record", "ingest", "train", "transfer"}
+RETRAINING = {"retraining": TINY | {"search.restarts": 1, "search.scouts": 0}}
+RUNS = {"expert", "clone", "record", "ingest", "train", "reference", "transfer"}
+PILOT = "eairl.envs.suite.pilots:car"
 
 
 def files_called_by(command):
@@ -35,12 +40,23 @@ def test_a_step_calls_only_into_source_that_it_depends_on(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     env = "Pendulum-v1"
     short = {"env.max_episode_steps": 40}
+    ref, options = env_ref(env, {"max_episode_steps": 40}), {"seed": 0, "threads": 1, "on_progress": None}
     steps = {
         "expert": lambda: commands.expert(env, "expert", TINY | short, threads=1),
         "record": lambda: commands.record("expert", "demos", 4, threads=1),
         "ingest": lambda: commands.ingest("demos", "ingested", env, short),
-        "train": lambda: commands.train("demos", "learned", settings=TINY, threads=1),
+        "train": lambda: commands.train("demos", "learned", settings=TINY | RETRAINING, threads=1),
         "transfer": lambda: commands.transfer("learned", "moved", settings=TINY, threads=1),
+        "clone": lambda: references.clone(ref, "clone", TINY, experts=[PILOT], episodes=2, **options),
+        "reference": lambda: references.reference(
+            ref,
+            "reference",
+            rl_settings(ref, TINY),
+            "clone",
+            [PILOT, "expert"],
+            resuming=commands.Resuming(),
+            **options,
+        ),
     }
     for step, command in steps.items():
         called = files_called_by(command)
@@ -57,9 +73,10 @@ def test_a_step_calls_only_into_source_that_it_depends_on(tmp_path, monkeypatch)
         ("pipeline/report/statistics.py", {"report"}),
         ("eairl/rendering.py", {"report"}),
         ("pipeline/study/params.py", {"plan", "report"}),
-        ("eairl/envs/budgets.py", {"plan", "train", "report"}),
-        ("eairl/irl/eairl.py", {"plan", "train", "transfer", "report"}),
-        ("eairl/demos/ingestion.py", {"plan", "ingest", "report"}),
+        ("eairl/envs/budgets.py", {"plan", "clone", "train", "report"}),
+        ("eairl/irl/eairl.py", {"plan", "clone", "train", "report"}),
+        ("eairl/rewards/fitting.py", {"plan", "clone", "train", "transfer", "report"}),
+        ("eairl/demos/ingestion.py", {"plan", "clone", "ingest", "report"}),
         ("eairl/rl/ppo.py", {"plan", *RUNS, "report"} - {"ingest"}),
         ("eairl/envs/maze.xml", {"plan", *RUNS, "report"}),
         ("pipeline/artifacts/runs.py", {"plan", *RUNS, "report"}),

@@ -57,7 +57,7 @@ def differences(before, after):
         ({"tasks.p.methods.bc.steps": 99}, {"p/train/bc/all-seed0"}),
         ({"tasks.p.expert.steps": 99}, {"p/expert/seed0"}),
         ({"tasks.p.episodes": 5}, {"p/demos/all"}),
-        ({"expert_seeds": [0, 1]}, {"p/expert/seed1", "p/demos/all"}),
+        ({"expert_seeds": [0, 1]}, {"p/expert/seed1", "p/demos/all", "p/heavy/reference/seed0"}),
         ({"reference_seeds": [0, 1]}, {"p/heavy/reference/seed1"}),
         ({"targets.p/heavy.reference.steps": 99}, {"p/heavy/reference/seed0"}),
         ({"settings.discriminator.updates": 3}, {"p/train/eairl/all-seed0", "p/train/bc/all-seed0"}),
