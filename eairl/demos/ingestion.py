@@ -12,7 +12,7 @@ import numpy as np
 from eairl.demos.data import Demos, Episode
 from eairl.demos.faults import refuse, value_faults
 from eairl.demos.fit import RATE_TOLERANCE, require_in_scale, simulator_fault
-from eairl.demos.mismatch import SAMPLED_STEPS, StepComparison
+from eairl.demos.mismatch import SAMPLED_STEPS, UNRELATED, StepComparison
 from eairl.demos.one_step import Physics
 from eairl.demos.outside import finishing
 from eairl.demos.outside.found import End, Found
@@ -21,7 +21,7 @@ from eairl.demos.outside.hints import Hints
 from eairl.demos.outside.keys import Keys, role_named
 from eairl.demos.outside.selection import Rules, Selection, in_spans
 from eairl.demos.outside.shaping import fitted, guess_action_space, guess_observation_space
-from eairl.demos.outside.timing import Rate, resampled
+from eairl.demos.outside.timing import Rate, require_one_step_a_row, resampled
 from eairl.demos.sampling import sample_steps
 from eairl.envs import EnvRef, env_ref
 from eairl.errors import EairlError
@@ -163,13 +163,16 @@ def _completed(demos: Demos, found: list[Found], physics: Physics | None) -> Dem
         some, origins = map(list, zip(*group, strict=True))
         steps = sample_steps(some, SAMPLED_STEPS) if comparable else None
         if comparable and steps and StepComparison(steps, comparable, demos.actions_known).reproduced:
-            finishing.require_no_joins(some, origins, comparable)  # and any other rate is only the wall clock's
+            require_one_step_a_row(origins[0].rate, comparable)
+            finishing.require_no_joins(some, origins, comparable)
         elif rate := origins[0].rate:
             some = _at_one_rate(some, rate, demos, physics)
         episodes += some
     demos = replace(demos, episodes=episodes)
     if physics and (fault := simulator_fault(demos, physics)):
-        raise EairlError(fault)
+        if UNRELATED not in fault:
+            raise EairlError(fault)
+        provenance["notes"].append(f"Training will refuse this dataset: {UNRELATED}.")  # made-up data may be converted
     demos = replace(
         demos, episodes=finishing.finished(demos, [one.end for one in found], comparable, provenance["notes"])
     )

@@ -12,6 +12,7 @@ from eairl.demos.one_step import Physics
 from eairl.demos.sampling import Steps, trend
 
 SAMPLED_STEPS = 2000
+UNRELATED = "their rows do not follow one another, as if shuffled, or mixed from several environments"
 _SIMULATED_STEPS, _ENOUGH_STEPS = 200, 20
 _CLOSE = 0.02  # of a step's usual change
 _EXPLAINED = 0.3  # the share of the error that a cause may leave
@@ -45,12 +46,10 @@ class StepComparison:
         """Without `other_causes`, only one that can be named counts."""
         if len(self._changes) < _ENOUGH_STEPS or self.predicted is None or self.reproduced or not self._judged.any():
             return None
-        if not self._actions_known:
-            return self._other_units(self.predicted) if other_causes else None
-        named = self._other_actions(self.predicted) or self._other_rate(self.predicted)
-        return named or (
-            self._other_units(self.predicted) or self._unexplained(self.predicted) if other_causes else None
-        )
+        causes = [self._other_actions, self._other_rate] if self._actions_known else []
+        if other_causes:
+            causes += [self._other_units, *[self._unexplained] * self._actions_known, self._unrelated]
+        return next(filter(None, (cause(self.predicted) for cause in causes)), None)
 
     def against_trend(self) -> tuple[np.ndarray, bool]:
         """The columns in which the simulator beats a linear fit to the data, and whether it is right in all."""
@@ -139,6 +138,13 @@ class StepComparison:
             f"one step misses {self._name(worst)} by {errors[worst]:.3g} times its usual change, "
             "as if the columns had another order, sign or unit"
         )
+
+    def _unrelated(self, predicted: np.ndarray) -> str | None:
+        """Rows as far apart as any two, and much further than a step of the simulator goes."""
+        states, _, successors = self._physics.wandering
+        step = np.maximum(abs(predicted - self._steps.states).mean(axis=0), abs(successors - states).mean(axis=0))
+        apart = self._judged & (self._usual_change > np.maximum(3 * step, 0.7 * self._all.states.std(axis=0)))
+        return UNRELATED if apart.sum() > 0.6 * self._judged.sum() else None
 
     def _name(self, column: int) -> str:
         names = self._physics.info.layout.observation_names

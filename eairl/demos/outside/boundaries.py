@@ -87,10 +87,13 @@ class Boundaries:
         ):
             return True
         rows = rows[~self._run_ends[rows]]
-        if self._states.detector or not len(rows):
-            return 2 * np.sum(self._states.surprise(rows) > np.maximum(self._states.surprise(rows - 1), JUMP)) > len(
-                rows
-            )
+        if not len(rows):
+            return False
+        before, after = self._states.surprise(rows - 1), self._states.surprise(rows)
+        if np.mean(after > np.maximum(before, JUMP)) > 0.5:
+            return True
+        if np.mean(before > np.maximum(2 * after, JUMP)) > 0.5:
+            return False
         first = self._states.at(np.array([0]))
         starts = self._states.starts or Starts(first, first)
         now, next_row = (starts.include(self._states.at(at)).mean() for at in (rows, rows + 1))

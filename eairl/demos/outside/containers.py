@@ -50,6 +50,7 @@ class Contents:
     lines: np.ndarray | None = None  # of a text file's rows
     usual: dict[str, list[str]] = field(default_factory=dict)  # the names that its format gives to roles
     rate: float | None = None
+    attributes: Callable[[str], Arrays] = lambda group: {}  # single values that describe a group
 
 
 def open_file(path: Path, stack: ExitStack, alone: bool = True) -> Contents:
@@ -74,7 +75,10 @@ def open_file(path: Path, stack: ExitStack, alone: bool = True) -> Contents:
         return Contents({n.removesuffix(".npy"): partial(_open_npy, n, partial(archive.open, n)) for n in names})
     if suffix in _HDF5 or h5py.is_hdf5(path):
         file = stack.enter_context(open_hdf5(path))
-        return Contents({name: partial(_open_stored, file, name) for name in array_names(file)})
+        return Contents(
+            {name: partial(_open_stored, file, name) for name in array_names(file)},
+            attributes=partial(_attributes, path),
+        )
     if suffix in {".pkl", ".pickle"}:
         raise EairlError(f"{path} is a pickle, which can run code and is never loaded. Save its arrays as .npz.")
     raise EairlError(f"Cannot tell what {path} is. Give a folder, or an HDF5, Parquet, Arrow, .npz, .pt or .csv file.")
@@ -96,6 +100,15 @@ def _open_stored(file: h5py.File, name: str) -> Array:
     if h5py.check_string_dtype(stored.dtype):
         return Array(stored.shape, stored.dtype.itemsize, partial(_read_text, Path(file.filename), name))
     return Array(stored.shape, stored.dtype.itemsize, lambda: StoredArray(file.id, name).read())
+
+
+def _attributes(path: Path, group: str) -> Arrays:
+    with open_for_text(path) as file:
+        found = {name: np.asarray(value) for name, value in file[group or "/"].attrs.items() if np.isscalar(value)}
+    return {
+        name: partial(Array.of, v if v.dtype.kind in "biuf" else v.astype(str).astype(object))
+        for name, v in found.items()
+    }
 
 
 def _read_text(path: Path, name: str) -> np.ndarray:

@@ -143,7 +143,7 @@ class Inputs:
                 End.TRUE if episode.terminated else End.CUT,
                 episode.final_estimated,
                 origin,
-                rate=Rate(seconds) if seconds else None,
+                rate=Rate(seconds, measured=True) if seconds else None,
                 seed=episode.seed,
             )
             for episode in demos.episodes

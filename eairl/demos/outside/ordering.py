@@ -73,12 +73,13 @@ class Clock:
     """Flags for each row: the count `restarts` after it, skips rows (`gaps`), or may do so (`delays`).
 
     `interval` is the usual time between rows, in seconds if `unit_known`, and `steady` says that it hardly varies.
+    A `measured` time comes from a real clock, where others were computed from a rate.
     """
 
     def __init__(self, table: Table) -> None:
         self.restarts, self.gaps, self.delays, self.counts_on = np.zeros((4, len(table)), bool)
         self.interval: float | None = None
-        self.unit_known = self.steady = False
+        self.unit_known = self.steady = self.measured = False
         within = ~(_run_ends(table) | (changes(table["episode"]) if "episode" in table else False))
         counted = False
         for role in ("step", "time"):
@@ -86,6 +87,10 @@ class Clock:
             if read is None:
                 continue
             ticks, unit = read
+            if np.isinf(ticks).any():
+                raise EairlError(
+                    f"{table.where(int(np.isinf(ticks).argmax()))}: the {role} is infinite. Mend that row."
+                )
             advances = np.append(np.diff(ticks), np.nan)
             known = within & ~np.isnan(advances)
             rising, falling = advances[known & (advances > 0)], known & (advances < 0)
@@ -98,16 +103,17 @@ class Clock:
             if not len(rising) or (is_time and repeats.sum() > len(rising) / 10):
                 continue  # a constant, or a clock too coarse to tell anything by
             usual = float(np.median(rising))
+            exact = not is_time or np.mean(abs(rising / usual - np.round(rising / usual)) < 0.01) > 0.95
             if not counted:
                 _require_no_repeats(table, role, repeats & (not is_time))
                 self.restarts, self.counts_on = falling, abs(advances - usual) < usual / 2
-                exact = not is_time or np.mean(abs(rising / usual - np.round(rising / usual)) < 0.01) > 0.95
                 (self.gaps if exact else self.delays)[known & (advances > 1.75 * usual)] = True
                 counted = True
             if is_time and (unit or usual != 1):  # otherwise it counts steps
                 close = rising[abs(rising - usual) <= usual / 4]
                 self.interval = (float(close.mean()) if len(close) else usual) * (unit or 1)
                 self.unit_known, self.steady = bool(unit), len(close) >= 0.9 * len(rising)
+                self.measured = not exact or table[role].dtype == object or bool(table[role][0] > 1e9)  # since 1970
 
 
 def _require_no_repeats(table: Table, role: str, repeats: np.ndarray) -> None:

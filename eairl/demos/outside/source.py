@@ -109,6 +109,7 @@ class Reader:
                     )
                 opened[role] = {name: arrays[name]() for name in names}
         if self._hints.labels:
+            arrays = contents.attributes(group) | arrays
             opened["labels"] = {
                 label: arrays[label_named(label, list(arrays), where)]() for label in self._hints.labels
             }

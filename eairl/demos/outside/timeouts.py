@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from eairl.demos.joins import JUMP, SAMPLE_STEPS
+from eairl.demos.joins import JUMP, SAMPLE_STEPS, SURE_JUMP
 from eairl.demos.outside.hints import Hints
 from eairl.demos.outside.restarts import States
 from eairl.demos.outside.table import END_FLAGS
 from eairl.errors import EairlError
+
+_SEARCHED_ROWS = 100_000
 
 
 class Timeouts:
@@ -33,7 +35,7 @@ class Timeouts:
                     cuts = self._cuts(first, stop, period) - 1
                     self.ends[cuts] = True
                     self.idle[cuts[np.diff(cuts, prepend=first - 1) > length]] = True
-        elif self._apparent_length(spans, regular=True) or (unmarked and len(table) > period):
+        elif (unmarked and len(table) > period) or self._plainly_restarts(spans):
             raise self._needs_length(spans)
 
     def _period(self, spans: list[tuple[int, int]], length: int) -> tuple[int, bool]:
@@ -67,19 +69,33 @@ class Timeouts:
                 return np.append(np.arange(first + period, stop, period), stop)
         return np.array(ends[1:])
 
-    def _apparent_length(self, spans: list[tuple[int, int]], regular: bool = False) -> int | None:
-        """The usual number of rows between restarts of the states, if they show any."""
-        early = [(first, min(stop, first + 5 * SAMPLE_STEPS)) for first, stop in spans if first < 5 * SAMPLE_STEPS]
-        lengths = np.concatenate(
-            [np.diff(self._states.restarts(first, stop)[1], prepend=first) for first, stop in early]
-        )
-        usual = int(np.bincount(lengths).argmax()) if len(lengths) else 0
+    def _restarts_within(self, spans: list[tuple[int, int]]) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the first restarts that the states show, and the lengths of the episodes that end at them."""
+        early = [(first, min(stop, first + _SEARCHED_ROWS)) for first, stop in spans if first < _SEARCHED_ROWS]
+        rows = [self._states.restarts(first, stop)[1] for first, stop in early]
+        lengths = [np.diff(some, prepend=first) for some, (first, _) in zip(rows, early, strict=True)]
+        return np.concatenate(rows), np.concatenate(lengths)
+
+    def _plainly_restarts(self, spans: list[tuple[int, int]]) -> bool:
+        """A collision is a jump too. But it comes at no fixed step, and does not lead back to where the runs begin."""
+        rows, lengths = self._restarts_within(spans)
+        if not len(rows):
+            return False
+        usual = int(np.bincount(lengths).argmax())
         repeats = np.count_nonzero(lengths == usual)
-        convincing = 2 * repeats > len(lengths) and usual >= 10 and (repeats > 1 or usual % 50 == 0)
-        return usual if usual and (convincing or not regular) else None
+        if 2 * repeats > len(lengths) and usual >= 10 and (repeats > 1 or usual % 50 == 0):
+            return True
+        rows = rows[self._states.surprise(rows - 1) > SURE_JUMP]
+        states = self._states.at(np.arange(min(len(self.table), SAMPLE_STEPS)))
+        start, spread = self._states.at(np.array([first for first, _ in spans])).mean(axis=0), states.std(axis=0) + 1e-9
+        landed, any_state = (
+            np.linalg.norm((some - start) / spread, axis=1) for some in (self._states.at(rows), states)
+        )
+        return len(rows) > 1 and bool(np.median(landed) < np.median(any_state) / 2)
 
     def _needs_length(self, spans: list[tuple[int, int]]) -> EairlError:
-        usual, origin = self._apparent_length(spans), self.table.origins[0]
+        lengths, origin = self._restarts_within(spans)[1], self.table.origins[0]
+        usual = int(np.bincount(lengths).argmax()) if len(lengths) else 0
         hint = f"the states seem to restart every {usual} rows" if usual else f"{len(self.table)} if it is one episode"
         return EairlError(
             f"Nothing marks where {'some ' * self._flagged}episodes end in {origin.file}. Give "

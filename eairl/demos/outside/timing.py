@@ -19,6 +19,7 @@ _HELD = 0.25  # of an action's spread, by which it may vary within one step of t
 class Rate:
     seconds: float  # between rows
     steady: bool = True
+    measured: bool = False  # by a real clock, which says nothing of a simulation's time
 
 
 def rate_of(clock: Clock, stated: float | None, physics: Physics | None) -> Rate | None:
@@ -28,7 +29,17 @@ def rate_of(clock: Clock, stated: float | None, physics: Physics | None) -> Rate
     if not clock.unit_known:  # seconds, unless another unit brings it close to the environment's step
         step = (physics and physics.step_seconds) or 0.05
         seconds = next((seconds * unit for unit in (1e-3, 1e-6, 1e-9) if 1 / 8 < seconds * unit / step < 8), seconds)
-    return Rate(seconds, clock.steady)
+    return Rate(seconds, clock.steady, clock.measured)
+
+
+def require_one_step_a_row(rate: Rate | None, physics: Physics) -> None:
+    """For a log in which the simulator has found just that."""
+    step = physics.step_seconds
+    if rate and step and not rate.measured and not math.isclose(rate.seconds, step, rel_tol=RATE_TOLERANCE):
+        raise EairlError(
+            f"The log states a rate of {1 / rate.seconds:.4g} Hz, but each row is one step of {physics.env.id}, "
+            f"at {1 / step:.4g} Hz. If the stated rate is wrong, give --rate {1 / step:.4g}."
+        )
 
 
 def resampled(episodes: list[Episode], rate: Rate, physics: Physics, actions_known: bool) -> list[Episode]:

@@ -102,7 +102,7 @@ def round_trip(folder, write, task, chosen, marks, final, layout, suffix, named)
     return eairl.ingest(paths[0] if len(paths) == 1 else folder, **options), replace(whole, episodes=episodes)
 
 
-@settings(derandomize=True, deadline=None, max_examples=120, database=None)
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(
     st.sampled_from(list(TASKS)),
     st.lists(st.integers(0, 19), min_size=4, max_size=9, unique=True),
@@ -110,13 +110,7 @@ def round_trip(folder, write, task, chosen, marks, final, layout, suffix, named)
     st.booleans(),
 )
 def test_episodes_come_back_the_same(tmp_path_factory, write, assert_same, task, chosen, way, named):
-    try:
-        found, expected = round_trip(tmp_path_factory.mktemp("log"), write, task, chosen, *way, named)
-    except eairl.EairlError as error:
-        assert task == "FrozenLake-v1", error  # cells of a grid cannot show which convention a log follows
-        assert "--episode-length" in str(error) or "end flag" in str(error)
-    else:
-        assert_same(found, expected)
+    assert_same(*round_trip(tmp_path_factory.mktemp("log"), write, task, chosen, *way, named))
 
 
 @pytest.mark.parametrize("task", ["tests/Corridor-v0", "tests/DarkCorridor-v0", "CartPole-v1"])

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from dataclasses import replace
 
 import gymnasium
+import h5py
 import minari
 import numpy as np
 import pyarrow as pa
@@ -156,6 +157,10 @@ def test_a_group_without_a_number_is_an_episode_too(swings, tmp_path, flat, writ
     groups = {name: flat(some(swings, number), **STEPS) for number, name in enumerate(["run_1", "run_2", "run_last"])}
     arrays = {f"{name}/{key}": values for name, group in groups.items() for key, values in group.items()}
     assert_same(eairl.ingest(write(tmp_path / "runs.h5", arrays)), some(swings, 0, 1, 2))
+    with h5py.File(tmp_path / "runs.h5", "r+") as file:
+        for name in groups:
+            file[name].attrs.update(success=name != "run_2", operator="ann")
+    assert_same(eairl.ingest(tmp_path / "runs.h5", keep=["success=1", "operator=Ann"]), some(swings, 0, 2))
 
 
 def test_several_inputs_make_one_dataset_that_says_where_each_episode_is_from(

@@ -42,6 +42,13 @@ def test_a_vector_environments_log_loses_its_reset_rows_and_nothing_else(left_ou
     assert all(abs(e.observations[-1, 2]) > 0.2 > abs(e.observations[0, 2]) for e in found.episodes if e.terminated)
 
 
+def test_reset_rows_show_in_the_rewards_where_the_states_move_too_wildly(read):
+    log = vector_log("Acrobot-v1", 1, 400, lambda seen: 2 * (seen[:, 5] > 0))
+    ends = log["terminations"].sum()
+    assert ends > 2
+    assert read(log).steps == 400 - ends
+
+
 def test_time_first_arrays_without_marks(read):
     log = vector_log("Pendulum-v1", 4, 60, lambda seen: -seen[:, 2:] / 4)
     found = read({name: log[name] for name in ("obs", "actions", "rewards")})
@@ -158,6 +165,35 @@ def test_a_slower_log_is_refused(swings, flat, read):
 def test_the_wall_clock_of_a_simulation_is_no_rate(swings, flat, read, assert_same):
     times = 1.7e9 + np.random.default_rng(0).exponential(1e-4, 300).cumsum()
     assert_same(read(flat(swings, **STEPS, episode="episode") | {"timestamp": times}, "Pendulum-v1"), swings)
+
+
+def test_a_stated_rate_that_the_steps_contradict_is_refused(swings, flat, read, assert_same):
+    arrays = flat(swings, **STEPS, episode="episode") | {"time": np.arange(300) * 0.1}
+    with pytest.raises(EairlError, match=r"states a rate of 10 Hz.*--rate 20"):
+        read(arrays, "Pendulum-v1")
+    assert_same(read(arrays, "Pendulum-v1", rate=20), swings)
+    arrays["time"][3] = np.inf
+    with pytest.raises(EairlError, match="row 3: the time is infinite"):
+        read(arrays)
+
+
+def test_unmarked_files_that_hold_several_episodes_are_refused(falls, flat, write, tmp_path, assert_same):
+    for day in range(2):
+        write(tmp_path / f"day_{day}.csv", flat(replace(falls, episodes=falls.episodes[4 * day :][:4]), **STEPS))
+    with pytest.raises(EairlError, match=r"Nothing marks where episodes end in .*day_0"):
+        eairl.ingest(tmp_path)
+    assert_same(eairl.ingest(tmp_path, "CartPole-v1", episode_length=500), falls)
+
+
+def test_shuffled_rows_stop_training(swings, flat, read):
+    order = np.random.default_rng(0).permutation(300)
+    demos = read(
+        {name: values[order] for name, values in flat(swings, **STEPS).items()} | flat(swings, episode="episode"),
+        "Pendulum-v1",
+    )
+    assert "do not follow one another" in demos.provenance["notes"][0]
+    with pytest.raises(EairlError, match="do not follow one another"):
+        eairl.train(demos, "bc")
 
 
 @pytest.fixture(scope="module")
