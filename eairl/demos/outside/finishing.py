@@ -78,7 +78,8 @@ def require_no_joins(episodes: list[Episode], found: list[Found], physics: Physi
     if not len(suspects):
         return
     states, actions, successors = steps.states[suspects], steps.actions[suspects], steps.successors[suspects]
-    beyond = joins.beyond_physics(physics, states, actions, successors, 3 * steps.states.std(axis=0))
+    spread = np.maximum(steps.states.std(axis=0), physics.wandering.states.std(axis=0))  # a short log has next to none
+    beyond = joins.beyond_physics(physics, states, actions, successors, 3 * spread)
     if beyond is not None and beyond.any():
         number, step = steps.places[suspects[beyond.argmax()]]
         raise EairlError(
@@ -111,9 +112,7 @@ def finished(demos: Demos, ends: list[End], physics: Physics | None, notes: list
             episode = replace(episode, terminated=not overruled if end == End.LIKELY else bool(verdicts[index]))
             counts[f"{end.name} {episode.terminated}"] += 1
         if episode.final_estimated:
-            observations = each(
-                lambda rows, final: np.concatenate([rows[:-1], final]), episode.observations, take(finals, [index])
-            )
+            observations = each(_ending_with, episode.observations, take(finals, index))
             episode = replace(episode, observations=observations, final_estimated=not exact[index])
             counts["simulated" if exact[index] else "estimated"] += 1
         episodes[number] = episode
@@ -151,6 +150,12 @@ def _simulated(
     sound = np.isfinite(outcome.successors).all(axis=1)
     np.copyto(estimates, outcome.successors, where=sound[:, None] & better)
     return outcome, sound & right
+
+
+def _ending_with(rows: np.ndarray, final: np.ndarray) -> np.ndarray:
+    rows = np.require(rows, requirements="W")  # in place where it can be: copies would double the memory
+    rows[-1] = final
+    return rows
 
 
 def _within(space: Any, values: np.ndarray) -> np.ndarray:
