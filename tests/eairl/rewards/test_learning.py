@@ -1,0 +1,253 @@
+"""On small tasks, the formula names the true inputs and a policy trained on it succeeds, there and in a changed world."""
+
+import functools
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import eairl
+from eairl.envs import Layout
+from eairl.envs.task import Simulator, Task
+from eairl.rewards.terms import Term
+
+QUICK = {"steps": 60_000, "search": {"restarts": 1, "scouts": 0}}
+TRAIN = {"steps": 60_000, "retraining": QUICK}
+
+
+class Plane(Simulator):
+    """A point whose action is its step. `world.motor` scales that, and may reverse it."""
+
+    def __init__(self, task, count, world):
+        self.task, self.count, self.motor = task, count, world.motor
+        self.state = np.zeros((count, 4))  # where it is, and its goal
+        self.observation_space = spaces.Box(-np.inf, np.inf, (4,), np.float64)
+        self.action_space = spaces.Discrete(4) if task.discrete else spaces.Box(-1, 1, (2,))
+        self.layout = Layout.of(self.observation_space, self.action_space, task.names)
+
+    def reset(self, copies, seeds):
+        for copy, seed in zip(copies, seeds, strict=True):
+            self.state[copy] = self.task.start(np.random.default_rng(seed))
+
+    def step(self, actions):
+        pushes = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])[actions] if self.task.discrete else actions
+        self.state[:, :2] += self.task.stride * self.motor * pushes
+        return *self.task.outcome(self.state), np.zeros(self.count, bool)
+
+    def observe(self):
+        return self.state.copy()
+
+
+class Seek(Task):
+    """Go to a goal that differs by episode."""
+
+    horizon, stride, discrete, names = 20, 0.25, False, ("x", "y", "goal_x", "goal_y")
+    evaluation_episodes = 50
+
+    def simulator(self, count, threads, world):
+        return Plane(self, count, world)
+
+    def start(self, rng):
+        return rng.uniform(-1, 1, 4)
+
+    def outcome(self, state):
+        return -np.linalg.norm(state[:, :2] - state[:, 2:], axis=1), np.zeros(len(state), bool)
+
+    def pilot(self, seen):
+        return (seen[2:] - seen[:2]) / self.stride
+
+
+class Hop(Seek):
+    """The same in three steps, with columns that have no names."""
+
+    horizon, stride, names = 3, 1.0, ()
+
+
+class Chase(Seek):
+    """The goal moves round the origin."""
+
+    horizon = 40
+
+    def outcome(self, state):
+        state[:, 2:] = state[:, 2:] @ [[np.cos(0.1), np.sin(0.1)], [-np.sin(0.1), np.cos(0.1)]]
+        return super().outcome(state)
+
+
+class Ledge(Seek):
+    """Discrete steps along a ledge. Its far end is the goal, and falling off either side also ends the episode."""
+
+    horizon, stride, discrete = 60, 0.1, True
+
+    def start(self, rng):
+        return [*rng.uniform(-0.1, 0.1, 2), 0, 0]
+
+    def outcome(self, state):
+        arrived, fell = state[:, 0] > 1.5, abs(state[:, 1]) > 0.35
+        return arrived.astype(float), arrived | fell
+
+    def pilot(self, seen):
+        return 0
+
+
+class Cross(Seek):
+    """Cross to (1, 0), keeping out of a disc that nothing marks."""
+
+    horizon, stride = 40, 0.15
+
+    def start(self, rng):
+        return [-1, rng.uniform(-0.1, 0.1), 1, 0]
+
+    def outcome(self, state):
+        rewards, ended = super().outcome(state)
+        return rewards - 10 * (np.linalg.norm(state[:, :2], axis=1) < 0.35), ended
+
+    def pilot(self, seen):
+        return (([0.3, 0.9] if seen[0] < -0.1 else seen[2:]) - seen[:2]) / self.stride / 4
+
+
+TASKS = {kind.__name__: kind() for kind in (Seek, Hop, Chase, Ledge, Cross)}
+for name, task in TASKS.items():
+    eairl.register_task(f"tests/{name}-v0", task)
+
+
+@functools.cache
+def demos_of(name, episodes=10, failures=0):
+    return eairl.record(TASKS[name].pilot, f"tests/{name}-v0", episodes, failures=failures, threads=1)
+
+
+@functools.cache
+def learned(name):
+    return eairl.train(demos_of(name), settings=TRAIN, threads=1)
+
+
+def formula_from(demos, **settings):
+    return eairl.train(demos, settings=TRAIN | {"steps": 20_000, "formula.check": False} | settings, threads=1)
+
+
+def aims(formula):
+    return {term.inputs for term in formula.terms} - {("effort",)}
+
+
+def score(policy, name, env=None):
+    """Where the demonstrator, in its own world, is 1."""
+    source = f"tests/{name}-v0"
+    found, random = (eairl.evaluate(each, env or source, threads=1).return_mean for each in (policy, None))
+    return (found - random) / (demos_of(name, 200).return_mean - random)
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs"),
+    [
+        ("Seek", {("x", "goal_x"), ("y", "goal_y")}),
+        ("Chase", {("x", "goal_x"), ("y", "goal_y")}),
+        ("Hop", {("obs_0", "obs_2"), ("obs_1", "obs_3")}),
+        ("Ledge", {("x",), ("y",)}),
+    ],
+)
+def test_the_formula_says_the_task_and_works_with_the_motors_reversed(name, inputs):
+    result, reversed_motors = learned(name), eairl.env_ref(f"tests/{name}-v0", world={"motor": -1})
+    assert aims(result.reward) <= inputs if name == "Ledge" else aims(result.reward) == inputs
+    assert result.verdict.verdict == "pass"
+    assert score(result.policy, name) > 0.9
+    assert score(result.policy, name, reversed_motors) < 0.2
+    fresh = eairl.transfer(result.reward, reversed_motors, QUICK, threads=1).policy
+    assert score(fresh, name, reversed_motors) > 0.85
+
+
+def test_an_end_at_the_goal_is_paid_above_any_step_and_a_fall_below_idling():
+    formula = learned("Ledge").reward
+    (condition,) = formula.ends.goal_when
+    assert (condition.of, condition.at_most) == ("x", None) and 1.3 < condition.at_least <= 1.5
+    paid = formula.values(np.array([[0, 0, 0, 0], [1.5, 0, 0, 0]]), np.zeros(2, int))
+    assert formula.ends.failure < paid[0] < paid[1] < formula.ends.goal
+
+
+def test_demonstrations_that_last_and_then_fall_do_not_make_falling_a_goal():
+    demos = eairl.record(lambda seen: int(seen[2] + 0.05 * seen[3] > 0), "CartPole-v1", 10)
+    assert sum(episode.terminated for episode in demos.episodes) > 5
+    assert formula_from(demos, steps=4096).reward.ends.goal is None
+
+
+def test_a_place_to_keep_out_of_becomes_a_learned_term():
+    result = eairl.train(demos_of("Cross"), settings=TRAIN | {"steps": 150_000}, threads=1)
+    assert "stray(" in str(result.reward) and score(result.policy, "Cross") > 0.9
+    inside, beside = result.reward.values(np.array([[0, 0, 1, 0], [-0.2, 0.55, 1, 0]]), np.zeros((2, 2)))
+    assert inside < beside
+
+
+@pytest.mark.parametrize("episodes", [1, 3])
+def test_few_demonstrations_tie_the_aim_to_the_goal_and_not_to_where_it_happened_to_be(episodes):
+    assert aims(formula_from(demos_of("Seek", episodes)).reward) == {("x", "goal_x"), ("y", "goal_y")}
+
+
+def test_unmarked_failures_are_left_out():
+    result = formula_from(demos_of("Seek", 20, failures=4))
+    assert result.yardstick.left_out == (4, 20)
+    assert aims(result.reward) == {("x", "goal_x"), ("y", "goal_y")}
+
+
+def test_states_alone_are_enough_for_the_default_method_only():
+    demos = demos_of("Seek")
+    blank = [replace(episode, actions=np.zeros_like(episode.actions)) for episode in demos.episodes]
+    states = replace(demos, episodes=blank, actions_known=False)
+    result = formula_from(states, steps=60_000)
+    assert aims(result.reward) == {("x", "goal_x"), ("y", "goal_y")} and score(result.policy, "Seek") > 0.9
+    with pytest.raises(eairl.EairlError, match="no actions, which gail needs"):
+        eairl.train(states, "gail")
+
+
+def test_reward_inputs_limit_what_is_on_offer():
+    assert aims(formula_from(demos_of("Seek"), **{"reward.inputs": ["*x"]}).reward) == {("x", "goal_x")}
+
+
+def test_the_aim_is_found_among_many_columns():
+    class Cluttered(gymnasium.Env):
+        observation_space, action_space = spaces.Box(-np.inf, np.inf, (200,)), spaces.Box(-1, 1, (1,))
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.place = self.np_random.uniform(-1, 1)
+            return self.step([0])[0], {}
+
+        def step(self, action):
+            self.place += 0.3 * action[0]
+            return np.insert(self.np_random.normal(size=199), 77, self.place).astype(np.float32), 0, False, False, {}
+
+    gymnasium.register("tests/Cluttered-v0", Cluttered, max_episode_steps=20)
+    demos = eairl.record(lambda seen: [3 * (2 - seen[77])], "tests/Cluttered-v0", 3)
+    assert aims(formula_from(demos, steps=4096).reward) == {("obs_77",)}
+
+
+def checked(reward, name="Seek", **settings):
+    return eairl.check(reward, demos_of(name), settings=QUICK | settings, seed=1, threads=1).verdict
+
+
+def test_the_check_passes_a_right_reward_of_any_kind():
+    assert checked(lambda seen, _: -np.square(seen[:, :2] - seen[:, 2:]).sum(axis=1)).verdict == "pass"
+
+
+def test_the_check_says_what_a_wrong_reward_lost():
+    formula = learned("Seek").reward
+    verdict = checked(replace(formula, terms=tuple(term for term in formula.terms if "y" not in term.inputs)))
+    assert verdict.verdict == "fail"
+    assert "The demonstrations keep `y` at `goal_y`; a policy trained on this reward does not" in verdict.reason
+    assert [finding.trait for finding in verdict.findings if finding.came_back] == ["keep `x` at `goal_x`"]
+
+
+def test_the_check_fails_a_reward_that_prefers_aimless_behaviour():
+    assert checked(lambda seen, _: np.abs(seen[:, :2] - seen[:, 2:]).sum(axis=1)).verdict == "fail"
+
+
+def test_the_check_does_not_blame_a_reward_that_ppo_could_not_optimise():
+    assert checked(learned("Seek").reward, steps=4096, **{"ppo.learning_rate": 1e-7}).verdict == "unclear"
+
+
+def test_an_edited_formula_does_what_it_says():
+    formula = learned("Seek").reward
+    kept = tuple(term for term in formula.terms if "x" not in term.inputs)
+    edited = replace(formula, terms=(*kept, Term(weight=-1, of="x", minus="goal_x", at=0.5)))
+    policy = eairl.transfer(edited, "tests/Seek-v0", QUICK, start=learned("Seek").policy, threads=1).policy
+    ends = np.array([episode.observations[-1] for episode in eairl.record(policy, "tests/Seek-v0").episodes])
+    assert (ends[:, :2] - ends[:, 2:]).mean(axis=0) == pytest.approx([0.5, 0], abs=0.07)
