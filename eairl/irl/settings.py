@@ -59,7 +59,7 @@ class FormulaSettings(Settings):
         default=False, description="Whether to save a formula in place of the discriminator's reward."
     )
     steps: Steps = Field(
-        default=400_000,
+        default=300_000,
         description="How many steps a policy chases the formula for while it is mended, or `steps` if fewer.",
     )
     check: bool = Field(default=True, description="Whether to end by checking the formula, and mending it if it fails.")

@@ -20,9 +20,9 @@ from eairl.irl.settings import TrainSettings, train_settings
 from eairl.job import Context, OnProgress, Result, run_job
 from eairl.rewards.checking import Yardstick
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
-from eairl.rewards.evidence import gather_evidence
 from eairl.rewards.fitting import allowed_inputs, learn_formula
 from eairl.rewards.network import choose_inputs
+from eairl.rewards.survey import gather_evidence
 from eairl.rewards.traits import set_standard
 from eairl.rl.auditions import Audition
 from eairl.rl.networks import as_tensor, one_torch_thread

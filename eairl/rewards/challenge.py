@@ -4,6 +4,7 @@ What it gives up is added as a term. Weight moves to the terms in which it falls
 long as it outspends the demonstrations at no loss.
 """
 
+import re
 from dataclasses import replace
 from itertools import compress
 
@@ -23,6 +24,7 @@ from eairl.rl.ppo import PPO
 from eairl.rl.trajectories import Trajectories
 
 REVIEWS = 12
+_AXIS, _ALIKE_AXES = re.compile(r"(?:^|(?<=_)|(?<=^v)|(?<=_v))[xyz](?=_|$)|\d+$"), 8.0
 _LEAST_EFFORT, _MOST_EFFORT = 0.05, 30.0  # the cost of full effort, in units of the demonstrations' lead
 _MOST_SHIFT = 1.8  # of a weight's logarithm
 _LOST, _COMPETENT, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.3, 0.1  # shares of the demonstrations' lead
@@ -52,8 +54,13 @@ class Draft:
 
     def formula(self) -> Formula:
         evidence, used = self.evidence, np.flatnonzero(self.in_use)
-        shares = np.exp(self.shifts[used]) / np.exp(self.shifts[used]).sum()
-        weights = shares / [self.aims[index].lead for index in used]
+        aims = list(compress(self.aims, self.in_use))
+        leads = np.array([aim.lead for aim in aims])
+        weights = np.exp(self.shifts[used]) / [
+            leads[[self._same_vector(aim, other) for other in aims]].mean() for aim in aims
+        ]
+        weights /= weights @ leads
+        shares = weights * leads
         lead = 1 / weights[0] if len(used) else 1.0  # so that the first term's weight is 1
         parts = [(self.aims[index].term, weight * lead) for index, weight in zip(used, weights, strict=True)]
         if self.with_effort:
@@ -67,6 +74,14 @@ class Draft:
         angles = {name: pair for name, pair in evidence.quantities.angles.items() if name in reads}
         formula = Formula(terms, evidence.quantities.layout, evidence.ends, angles, evidence.env, inputs)
         return replace(formula, ends=self._ends(formula, lead))
+
+    def _same_vector(self, one: Trait, other: Trait) -> bool:
+        """Whether their names differ only by axis or number, so that they start with the same weight for each metre."""
+        stems = (
+            [(_AXIS.sub("", name), name in self.evidence.mechanics.rates) for name in each.term.inputs]
+            for each in (one, other)
+        )
+        return next(stems) == next(stems) and 1 / _ALIKE_AXES < one.lead / other.lead < _ALIKE_AXES
 
     def _ends(self, formula: Formula, lead: float) -> Ends:
         shown, ends = self.evidence.shown, self.evidence.ends

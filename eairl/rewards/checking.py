@@ -11,8 +11,9 @@ from eairl.envs import EnvRef, describe_env, env_ref
 from eairl.errors import EairlError
 from eairl.job import Context, OnProgress, Result
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
-from eairl.rewards.evidence import Evidence, gather_evidence
+from eairl.rewards.evidence import Evidence
 from eairl.rewards.reward import Reward, RewardFunction, reward_in
+from eairl.rewards.survey import gather_evidence
 from eairl.rewards.traits import Kept, Standard, set_standard
 from eairl.rewards.transfer import FrozenReward, term_means
 from eairl.rewards.verdict import Finding, Verdict

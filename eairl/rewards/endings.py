@@ -12,73 +12,104 @@ from eairl.rewards.terms import Condition, Gap
 from eairl.rl.trajectories import Trajectories
 
 _EXPLAINED = 0.02  # conditions are added until no more than this share of the steps that go on would meet them
-_WORTHWHILE = 0.6  # a further condition must cut what is still let through to this share
+_NARROW = 0.3  # a condition that more of aimless behaviour meets is no reason for ending
+_WORTHWHILE = 0.6  # a further condition must cut the aimless ends that are let through to this share
+_LENIENCE = 0.03  # a range is widened for as long as it lets through no more than this further share of them
 _MOST_CONDITIONS = 4
+
+
+class _Endings:
+    """Some behaviour's steps, and which of them are true ends."""
+
+    def __init__(self, played: Trajectories, quantities: Quantities) -> None:
+        self.readings, self.ends = Readings(quantities, played.steps), np.zeros(played.lengths.sum(), bool)
+        self.ends[played.last_rows] = played.terminated
+        self.rate = self.ends.mean()
+
+    def meeting(self, conditions: Sequence[Condition]) -> tuple[float, float]:
+        """The share of the steps that go on, and of the ends, that meet all of `conditions`."""
+        inside = Ends(goal=0, goal_when=tuple(conditions)).at_goal(self.readings)
+        going_on, ending = ((inside & rows).sum() / max(rows.sum(), 1) for rows in (~self.ends, self.ends))
+        return going_on, ending
 
 
 def find_goal(shown: Trajectories, aimless: Trajectories, gaps: Sequence[Gap], quantities: Quantities) -> Ends:
     """`goal` is None unless most demonstrations end, and in a way that aimless behaviour meets less often."""
-    if shown.terminated.mean() < 0.5 or not gaps:
+    ours, theirs = _Endings(shown, quantities), _Endings(aimless, quantities)
+    if shown.terminated.mean() < 0.5 or not gaps or _ends_as_aimless_does(gaps, ours, theirs):
         return Ends()
-    ours, theirs = (Readings(quantities, each.steps) for each in (shown, aimless))
-    our_ends, their_ends = (_true_ends(each) for each in (shown, aimless))
-    if _ends_as_aimless_does(gaps, ours, our_ends, theirs, their_ends):
+    chosen = _reasons_for_ending([_around(gap, ours, theirs) for gap in gaps], ours, theirs)
+    going_on, alike = theirs.meeting(chosen)
+    if alike == 1 or not theirs.rate or (going_on > 3 * _EXPLAINED and ours.rate > 3 * theirs.rate):
+        chosen, alike = [], 1  # no sign of a second kind of end
+    if ours.rate <= theirs.rate * alike:
         return Ends()
-    conditions = [_around(gap, ours, our_ends, theirs, their_ends) for gap in gaps]
-    holds = [np.concatenate([each.size(ours) == 0, each.size(theirs) == 0]) for each in conditions]
-    going_on = np.concatenate([~ends / max((~ends).sum(), 1) / 2 for ends in (our_ends, their_ends)])
-    ending = np.concatenate([np.zeros(len(our_ends)), their_ends / max(their_ends.sum(), 1)])
-
-    # The first condition is the one that best says why the demonstrations ended when they did.
-    chosen = [int(np.argmin([going_on @ each for each in holds]))]
-    inside = holds[chosen[0]]
-    while len(chosen) < _MOST_CONDITIONS and going_on @ inside > _EXPLAINED and ending @ inside > 0:
-        left = [ending @ (inside & each) for each in holds]
-        best = int(np.argmin([(going_on + ending) @ (inside & each) for each in holds]))
-        if left[best] > _WORTHWHILE * (ending @ inside):
-            break
-        chosen, inside = [*chosen, best], inside & holds[best]
-    if our_ends.mean() <= their_ends.mean() * (ending @ inside):
-        return Ends()
-    return Ends(goal=0.0, goal_when=tuple(conditions[index] for index in chosen))
-
-
-def _ends_as_aimless_does(
-    gaps: Sequence[Gap], ours: Readings, our_ends: np.ndarray, theirs: Readings, their_ends: np.ndarray
-) -> bool:
-    """Whether most of our ends lie past limits that aimless behaviour passes about as often, as a walker's falls do."""
-    failed = np.zeros(our_ends.sum(), bool)
-    for gap, side in product(gaps, (1, -1)):
-        shown, aimless = side * gap.difference(ours), side * gap.difference(theirs)
-        limit = max(shown[~our_ends].max(initial=-np.inf), aimless[~their_ends].max(initial=-np.inf))
-        past, their_rate = shown[our_ends] > limit, (aimless > limit).mean()
-        # Where there is one kind of end, whoever ends sooner wants it. Among several, the margin must be clear.
-        margin = 1 if their_rate > 0.9 * their_ends.mean() else 3
-        failed |= past & (margin * their_rate >= past.sum() / len(shown))
-    return failed.mean() > 0.5
-
-
-def _true_ends(played: Trajectories) -> np.ndarray:
-    ends = np.zeros(played.lengths.sum(), bool)
-    ends[played.last_rows] = played.terminated
-    return ends
-
-
-def _around(gap: Gap, ours: Readings, our_ends: np.ndarray, theirs: Readings, their_ends: np.ndarray) -> Condition:
-    """Where most demonstrations end: wider the fewer they are, and open where nothing goes on beyond it."""
-    shown, aimless = gap.difference(ours), gap.difference(theirs)
-    going_on, ends = np.concatenate([shown[~our_ends], aimless[~their_ends]]), np.sort(shown[our_ends])
-    spread = float(np.concatenate([shown, aimless]).std())
-    most = int(np.ceil(0.7 * len(ends)))
-    first = int(np.argmin(ends[most - 1 :] - ends[: len(ends) - most + 1]))
-    low, high = ends[first], ends[first + most - 1]
-    margin = (high - low) * (0.7 + 2 / most) + spread * (0.003 + 0.3 / len(ends) ** 2)
-    low, high = rounded(low - margin, spread / 30), rounded(high + margin, spread / 30)
-    has_high = (going_on > high).any()
-    has_low = (going_on < low).any() or not has_high
-    return Condition(of=gap.of, minus=gap.minus, at_least=low if has_low else None, at_most=high if has_high else None)
+    for index, times in product(range(len(chosen)), (1.4, 1.4)):
+        wider = [_widened(each, times) if number == index else each for number, each in enumerate(chosen)]
+        chosen = wider if theirs.meeting(wider)[1] <= 1.2 * alike + _LENIENCE else chosen
+    return Ends(goal=0.0, goal_when=tuple(chosen))
 
 
 def reached_goal(ends: Ends, played: Trajectories, quantities: Quantities) -> np.ndarray:
     """For each episode."""
     return played.terminated & ends.at_goal(Readings(quantities, played.steps.take(played.last_rows)))
+
+
+def _reasons_for_ending(conditions: list[Condition], ours: _Endings, theirs: _Endings) -> list[Condition]:
+    """The few that best say why the demonstrations ended when they did, and not a step before."""
+
+    def unexplained(some: list[Condition]) -> float:
+        return (ours.meeting(some)[0] + theirs.meeting(some)[0]) / 2
+
+    narrow = [each for each in conditions if theirs.meeting([each])[0] <= _NARROW]
+    chosen = min(([each] for each in narrow), key=unexplained, default=[])
+    while 0 < len(chosen) < _MOST_CONDITIONS and unexplained(chosen) > _EXPLAINED:
+        more = min(([*chosen, each] for each in narrow), key=lambda some: unexplained(some) + theirs.meeting(some)[1])
+        aimless_goes_on = theirs.meeting(chosen)[0] > _EXPLAINED
+        if theirs.meeting(more)[not aimless_goes_on] >= _WORTHWHILE * theirs.meeting(chosen)[not aimless_goes_on]:
+            break
+        chosen = more
+    return chosen
+
+
+def _ends_as_aimless_does(gaps: Sequence[Gap], ours: _Endings, theirs: _Endings) -> bool:
+    """Whether most of our ends lie past limits that aimless behaviour passes about as often, as a walker's falls do."""
+    failed = np.zeros(ours.ends.sum(), bool)
+    for gap, side in product(gaps, (1, -1)):
+        shown, aimless = side * gap.difference(ours.readings), side * gap.difference(theirs.readings)
+        limit = max(shown[~ours.ends].max(initial=-np.inf), aimless[~theirs.ends].max(initial=-np.inf))
+        past, their_rate = shown[ours.ends] > limit, (aimless > limit).mean()
+        # Where there is one kind of end, whoever ends sooner wants it. Among several, the margin must be clear.
+        margin = 1 if their_rate > 0.9 * theirs.rate else 3
+        failed |= past & (margin * their_rate >= past.sum() / len(shown))
+    return failed.mean() > 0.5
+
+
+def _around(gap: Gap, ours: _Endings, theirs: _Endings) -> Condition:
+    """Where most demonstrations end: wider the fewer they are, and open where nothing goes on beyond it."""
+    shown, aimless = gap.difference(ours.readings), gap.difference(theirs.readings)
+    going_on, ends = np.concatenate([shown[~ours.ends], aimless[~theirs.ends]]), np.sort(shown[ours.ends])
+    spread = float(np.concatenate([shown, aimless]).std())
+    most = int(np.ceil(0.7 * len(ends)))
+    first = int(np.argmin(ends[most - 1 :] - ends[: len(ends) - most + 1]))
+    low, high = ends[first], ends[first + most - 1]
+    margin = (high - low) * (0.7 + 2 / most) + spread * (0.003 + 0.3 / len(ends) ** 2)
+    low, high = low - margin, high + margin
+    # Where nothing goes on beyond a bound, the other is a wall, which starts where the last step went on.
+    if not (going_on > high).any():
+        at_least = min(low, going_on.max(initial=low) - 0.003 * spread)
+        return Condition(of=gap.of, minus=gap.minus, at_least=rounded(at_least, spread / 10))
+    if not (going_on < low).any():
+        at_most = max(high, going_on.min() + 0.003 * spread)
+        return Condition(of=gap.of, minus=gap.minus, at_most=rounded(at_most, spread / 10))
+    return Condition(of=gap.of, minus=gap.minus, at_least=rounded(low, high - low), at_most=rounded(high, high - low))
+
+
+def _widened(condition: Condition, times: float) -> Condition:
+    """A goal taken for a failure would be shunned, so a range is as wide as the real failures allow."""
+    if condition.at_least is None or condition.at_most is None:
+        return condition
+    middle, half = (condition.at_most + condition.at_least) / 2, times * (condition.at_most - condition.at_least) / 2
+    return condition.model_copy(
+        update={"at_least": rounded(middle - half, 4 * half), "at_most": rounded(middle + half, 4 * half)}
+    )

@@ -10,7 +10,7 @@ from eairl.rewards.terms import Term, wrapped
 
 _PARTNERS = 2  # for each quantity, which keeps the number of terms linear in the number of columns
 _TIGHTER = 0.7  # a difference is offered only if it is this much steadier than both of its parts
-_ROWS = 4096
+_ROWS, _GROUPS = 4096, 8
 
 
 def find_angles(names: Sequence[str], rows: np.ndarray) -> Angles:
@@ -34,8 +34,13 @@ def rounded(value: float, spread: float) -> float:
     return round(float(value), 2 - math.floor(math.log10(max(spread, 1e-12) * 2))) + 0.0
 
 
-def offered_terms(names: Sequence[str], movable: set[str], shown: Readings, aimless: Readings) -> list[Term]:
-    """Each centre is the median of `shown`. Only what is `movable` is aimed, though it may be aimed at anything."""
+def offered_terms(
+    names: Sequence[str], movable: set[str], shown: Readings, episodes: np.ndarray, aimless: Readings
+) -> list[Term]:
+    """Each centre is the median of `shown`, whose rows are from `episodes`.
+
+    Only what is `movable` is aimed, though it may be aimed at anything.
+    """
     is_angle = shown.quantities.is_angle
     spread = {name: float(np.concatenate([shown[name], aimless[name]]).std()) for name in names}
 
@@ -43,7 +48,7 @@ def offered_terms(names: Sequence[str], movable: set[str], shown: Readings, aiml
         values = Term(weight=-1, of=name, minus=other).difference(shown)
         middle = float(np.arctan2(np.sin(values).mean(), np.cos(values).mean())) if is_angle(name) else 0.0
         centre = middle + np.median(wrapped(values - middle) if is_angle(name) else values)
-        is_zero = abs(centre) < max(0.5 * np.median(np.abs(values - centre)), 0.06 * spread[name])
+        is_zero = abs(centre) < max(0.5 * np.median(np.abs(values - centre)), (0.15 if other else 0.06) * spread[name])
         return Term(weight=-1, of=name, minus=other, at=0.0 if is_zero else rounded(centre, spread[name]))
 
     terms = []
@@ -52,35 +57,41 @@ def offered_terms(names: Sequence[str], movable: set[str], shown: Readings, aiml
             terms.append(held(name))
             terms += [] if is_angle(name) else [Term(weight=sign, of=name) for sign in (1, -1)]
     varying = [name for name in names if spread[name] > 0]
-    for name, other, has_offset in dict.fromkeys(_pairs(varying, movable, shown, aimless)):
+    for name, other, has_offset in dict.fromkeys(_pairs(varying, movable, shown, episodes, aimless)):
         terms.append(held(name, other) if has_offset else Term(weight=-1, of=name, minus=other, at=0))
     return list(dict.fromkeys(terms))
 
 
-def _pairs(names: list[str], movable: set[str], shown: Readings, aimless: Readings) -> Iterator[tuple[str, str, bool]]:
+def _pairs(
+    names: list[str], movable: set[str], shown: Readings, episodes: np.ndarray, aimless: Readings
+) -> Iterator[tuple[str, str, bool]]:
     """Quantities that move together in the demonstrations; and those that are equal there and not otherwise, which
-    even a single demonstration with a single goal can show."""
+    even a single demonstration with a single goal can show.
+
+    A failure would hide either, so small groups of episodes are looked at too.
+    """
     if len(names) < 2:
         return
-    ours, theirs = (
+    every, theirs = (
         np.stack([each[name][:: len(each[name]) // _ROWS + 1] for name in names], axis=1, dtype=np.float64)
         for each in (shown, aimless)
     )
+    groups = episodes[:: len(episodes) // _ROWS + 1] % np.clip(len(np.unique(episodes)) // 2, 1, _GROUPS)
+    is_fixed, their_gaps = np.array([name not in movable for name in names]), _mean_square_gaps(theirs)
+    for ours in (every, *(every[groups == group] for group in np.unique(groups))):
+        variances, apart = ours.var(axis=0), np.square(theirs - ours.mean(axis=0)).mean(axis=0) + theirs.var(axis=0)
+        together = _mean_square_gaps(ours - ours.mean(axis=0)) / (np.minimum.outer(variances, variances) + 1e-13)
+        equal = _mean_square_gaps(ours) / np.minimum(their_gaps, np.minimum.outer(apart, apart) + 1e-13)
+        for ratios, has_offset in ((together, True), (np.where(is_fixed, 4 * equal, np.inf), False)):
+            np.fill_diagonal(ratios, np.inf)
+            nearest = np.argpartition(ratios, _PARTNERS - 1, axis=1)[:, :_PARTNERS]
+            is_tight = (np.take_along_axis(ratios, nearest, axis=1) < _TIGHTER**2) & ~is_fixed[:, None]
+            for row, column in zip(is_tight.nonzero()[0], nearest[is_tight], strict=True):
+                first, second = (row, column) if is_fixed[column] or row < column else (column, row)
+                yield names[first], names[second], has_offset
 
-    def mean_square_gaps(rows: np.ndarray) -> np.ndarray:
-        products = rows.T @ rows / len(rows)
-        return np.diag(products)[:, None] + np.diag(products) - 2 * products + 1e-12
 
-    together = mean_square_gaps(ours - ours.mean(axis=0)) / (
-        np.minimum.outer(ours.var(axis=0), ours.var(axis=0)) + 1e-13
-    )
-    apart = np.minimum.outer(*[np.square(theirs - ours.mean(axis=0)).mean(axis=0) + theirs.var(axis=0)] * 2)
-    equal = mean_square_gaps(ours) / np.minimum(mean_square_gaps(theirs), apart + 1e-13)
-    is_fixed = np.array([name not in movable for name in names])
-    for ratios, has_offset in ((together, True), (np.where(is_fixed, 4 * equal, np.inf), False)):
-        np.fill_diagonal(ratios, np.inf)
-        for row in np.flatnonzero(~is_fixed):
-            for column in np.argsort(ratios[row])[:_PARTNERS]:
-                if ratios[row, column] < _TIGHTER**2:
-                    first, second = (row, column) if is_fixed[column] or row < column else (column, row)
-                    yield names[first], names[second], has_offset
+def _mean_square_gaps(rows: np.ndarray) -> np.ndarray:
+    """Between each two columns."""
+    products = rows.T @ rows / len(rows)
+    return np.diag(products)[:, None] + np.diag(products) - 2 * products + 1e-12

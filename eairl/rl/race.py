@@ -21,7 +21,8 @@ class Race:
     """Successive halving. All train for a trial, and at most half stay after it and after each doubling of it.
 
     A candidate's promise is its value, plus what it gained since half its steps: one that is behind stays only while it
-    could catch up. With `watch`, the last one is judged that often too, so that a judge can end the race early.
+    could catch up, and the first candidate has first claim to a place. With `watch`, each is also judged that often, so
+    that a judge can end the race early.
     """
 
     saved = ("candidates", "values", "running", "rung", "finished")
@@ -83,7 +84,7 @@ class Race:
         leader = max(promise, key=lambda index: self.values[index][-1])
         rivals = [index for index in promise if index != leader and promise[index] > self.values[leader][-1]]
         places = 0 if self.finished else (len(self.running) - 1) // 2
-        self.running = [leader, *sorted(rivals, key=lambda index: -promise[index])[:places]]
+        self.running = [leader, *sorted(rivals, key=lambda index: (index > 0, -self.values[index][-1]))[:places]]
 
     def settle(self) -> None:
         for candidate in self.candidates:

@@ -165,7 +165,7 @@ def test_an_end_at_the_goal_is_paid_above_any_step_and_a_fall_below_idling():
 
 
 def test_demonstrations_that_last_and_then_fall_do_not_make_falling_a_goal():
-    demos = eairl.record(lambda seen: int(seen[2] + 0.05 * seen[3] > 0), "CartPole-v1", 10)
+    demos = eairl.record(lambda seen: int(seen[3] > 0), "CartPole-v1", 10)
     assert sum(episode.terminated for episode in demos.episodes) > 5
     assert formula_from(demos, steps=4096).reward.ends.goal is None
 

@@ -1,0 +1,112 @@
+"""Gathering the evidence: which demonstrations to believe, and how each term sets them apart."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from eairl.envs import EnvRef, Layout
+from eairl.job import Context
+from eairl.rewards.endings import find_goal, reached_goal
+from eairl.rewards.evidence import Evidence, Offer, Snippets
+from eairl.rewards.formula import Ends
+from eairl.rewards.mechanics import probe
+from eairl.rewards.offers import find_angles, offered_terms
+from eairl.rewards.quantities import Quantities, Readings
+from eairl.rewards.regions import find_pattern
+from eairl.rewards.rivals import aimless
+from eairl.rewards.terms import AnyTerm, Gap, Region, Term, paid_by
+from eairl.rl.trajectories import Trajectories
+
+_SNIPPET = 16  # steps, over which a gait's own swings average out
+_BLUR = 0.2  # of a gap's spread. Within it all are equally near, so that mere precision earns a term no place
+_PATTERN_INPUTS = 10  # the most that a learned term chooses among
+_FAILED = 0.5  # a demonstration with less than this share of the others' lead is left out
+_PLAIN = 0.1  # if more of aimless behaviour than this matches every simple term, none of them says the task
+_LOOSE = 0.25  # nor does a term that the demonstrations hold less tightly than this, relative to aimless behaviour
+
+
+class _Survey:
+    """One environment's quantities and aimless behaviour, against which any demonstrations can be weighed."""
+
+    def __init__(self, env: EnvRef, layout: Layout, length: int, steps: int, context: Context) -> None:
+        rng = context.stream("evidence")
+        self.aimless, influenced = aimless(env, int(np.clip(length // 4, 128, 256)), steps, rng, context.threads)
+        seen, self.snippet = self.aimless.steps.next_observations, int(np.clip(length // 8, 1, _SNIPPET))
+        self.quantities = quantities = Quantities(layout, find_angles(layout.observation_names, seen))
+        self.readings = Readings(quantities, self.aimless.steps)
+        self.mechanics = probe(env, quantities, quantities.of_states, rng, context.threads)
+        self.goals_differ = bool(np.ptp(seen[:, ~influenced], axis=0).any())
+        moved = set(compress(layout.observation_names, influenced))
+        self.movable = {name for name in quantities.of_states if quantities.sources(name) & moved}
+        in_angles = set().union(*map(quantities.sources, filter(quantities.is_angle, quantities.of_states)))
+        self.names = [name for name in quantities.of_states if name not in in_angles]
+        # A flag, such as a foot's contact, pays nothing for coming closer.
+        self.flags = {name for name in self.names if len(np.unique(self.readings[name][::7])) <= 2}
+
+    def terms(self, shown: Trajectories, rows: np.ndarray) -> list[Term]:
+        readings = Readings(self.quantities, shown.steps.take(rows))
+        return offered_terms(self.names, self.movable, readings, shown.episodes[rows], self.readings)
+
+    def goal(self, shown: Trajectories) -> Ends:
+        terms = self.terms(shown, shown.last_rows[shown.terminated]) if shown.terminated.any() else []
+        gaps = [Gap(of=term.of, minus=term.minus) for term in sorted(terms, key=lambda term: term.minus is None)]
+        return find_goal(shown, self.aimless, list(dict.fromkeys(gaps)), self.quantities)
+
+    def offers(self, shown: Trajectories, has_goal: bool, terms: Sequence[AnyTerm] = ()) -> list[Offer]:
+        """The least matched first. Aimless behaviour may start in line with a goal, so then only late steps count."""
+        ours = Snippets(shown, self.quantities, self.snippet, shown.settled(has_goal))
+        theirs = Snippets(self.aimless, self.quantities, self.snippet, self.aimless.late if has_goal else slice(None))
+        offers = [_weighed(term, ours, theirs) for term in terms or self.terms(shown, shown.settled(has_goal))]
+        offers = sorted((offer for offer in offers if offer.lead > 0), key=lambda offer: offer.matched)
+        smooth = [offer for offer in offers if self.flags.isdisjoint(offer.term.inputs)]
+        return smooth if smooth and smooth[0].matched < _PLAIN else offers
+
+    def pattern(self, shown: Trajectories) -> tuple[Region, np.ndarray] | None:
+        free = [
+            name for name in self.quantities.of_states if name in self.movable and not self.quantities.is_angle(name)
+        ]
+        shortlist = sorted(free, key=lambda name: round(self.mechanics.directness[name], 1))[:_PATTERN_INPUTS]
+        return find_pattern([name for name in free if name in shortlist], shown, self.aimless, self.quantities)
+
+
+def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int, context: Context) -> Evidence:
+    """`steps` bounds how much aimless behaviour is played."""
+    survey = _Survey(env, layout, int(np.median(shown.lengths)), steps, context)
+    quantities, ends = survey.quantities, survey.goal(shown)
+    has_goal = ends.goal is not None
+    ended_well = reached_goal(ends, shown, quantities) if has_goal else ~shown.terminated
+    kept = ended_well if ended_well.mean() >= 0.5 else shown.lengths >= _FAILED * np.median(shown.lengths)
+    offers = survey.offers(shown.only(kept), has_goal)
+    if not has_goal and not (succeeded := _successes(offers, shown.only(kept), quantities)).all():
+        kept[kept] = succeeded
+        offers = survey.offers(shown.only(kept), has_goal)
+    ends_say_it = has_goal or survey.aimless.terminated.mean() > 0.5
+    terms_say_it = any(each.matched <= _PLAIN and (each.is_straight or each.looseness < _LOOSE) for each in offers)
+    if not (ends_say_it or terms_say_it) and (found := survey.pattern(shown)):
+        pattern, kept = found
+        offers = survey.offers(shown.only(kept), has_goal, [pattern])
+    facts = survey.mechanics, offers, survey.snippet, survey.goals_differ
+    return Evidence(env, quantities, shown.only(kept), kept, survey.aimless, ends, *facts)
+
+
+def _weighed(term: AnyTerm, ours: Snippets, theirs: Snippets) -> Offer:
+    blur = 0.0
+    if isinstance(term, Term) and not term.is_straight:
+        blur = _BLUR * float(np.sqrt(np.mean([np.square(term.size(each.readings)).mean() for each in (ours, theirs)])))
+    shown, rivals = ours.means(term, blur), np.sort(theirs.means(term, blur))
+    beaten = (np.searchsorted(rivals, shown) + np.searchsorted(rivals, shown, "right")) / (2 * len(rivals))
+    # A learned term is a distance in several inputs at once, whose mean is mostly that of the far-flung.
+    idle = paid_by(term, theirs.readings).mean() if isinstance(term, Term) else np.quantile(rivals, 0.9)
+    return Offer(term, blur, 1 - float(beaten.mean()), float(paid_by(term, ours.readings).mean()), float(idle))
+
+
+def _successes(offers: list[Offer], shown: Trajectories, quantities: Quantities) -> np.ndarray:
+    """Which demonstrations keep most of the lead that the typical one has, in the terms that set them apart best."""
+    readings, shares = Readings(quantities, shown.steps), []
+    for offer in offers[:6]:
+        leads = shown.means(paid_by(offer.term, readings), shown.late) - offer.aimless
+        if np.median(leads) > 0 and offer.matched < offers[0].matched + 0.05:
+            shares.append(leads / np.median(leads))
+    succeeded = np.min(shares, axis=0) > _FAILED if shares else np.ones(len(shown), bool)
+    return succeeded if succeeded.mean() >= 0.5 else np.ones(len(shown), bool)
