@@ -12,7 +12,7 @@ from eairl.rewards.choosing import choose_terms
 from eairl.rewards.evidence import Evidence, Offer
 from eairl.rewards.quantities import Quantities
 from eairl.rewards.rivals import spoiled
-from eairl.rewards.traits import Standard, Trait, distinct_offers
+from eairl.rewards.traits import Standard, Trait, distinct_offers, towards_the_goal
 from eairl.rewards.transfer import FrozenReward
 from eairl.rl.auditions import Audition
 from eairl.rl.policy import Policy
@@ -21,7 +21,6 @@ from eairl.rl.rollout import Collector
 from eairl.rl.settings import RLSettings
 from eairl.rl.styles import styled, styles_for
 
-_DOUBT_AT_A_GOAL = 0.2  # on the way to a goal, a spare term does little harm
 _REPAIRS = 2  # how often a formula that fails its check takes up what was lost and tries again
 _GAIT = 0.5  # a trait that a motor drives more directly than this joins the formula only once a challenger has lost it
 
@@ -83,7 +82,7 @@ def draft_formula(
 ) -> Draft:
     offers = [offer for offer in evidence.offers if allowed.issuperset(offer.term.inputs)]
     chosen = (
-        _towards_the_goal(offers, evidence)
+        towards_the_goal(evidence, offers)
         if evidence.has_goal
         else _against_rivals(offers, evidence, imitator, context)
     )
@@ -94,7 +93,7 @@ def draft_formula(
     # Two terms that both ask for ever more are traded on a knife's edge, which another body tips. So one is enough.
     chosen.sort(key=lambda offer: (not offer.is_straight, offer.matched))
     chosen[1:] = map(held, chosen[1:])
-    aims = [Trait(term=each.term, shown=each.shown, aimless=each.aimless) for each in (*chosen, *map(held, chosen[:1]))]
+    aims = [*map(Trait.of, (*chosen, *map(held, chosen[:1])))]
     aims += [trait for trait in standard.traits if allowed.issuperset(trait.term.inputs)]
     return Draft(
         list({aim.term: aim for aim in aims}.values()), len(chosen), evidence, not evidence.quantities.layout.discrete
@@ -109,17 +108,6 @@ def _against_rivals(offers: list[Offer], evidence: Evidence, imitator: Policy, c
         each for each in offers if evidence.directness(each.term) <= most_direct and not evidence.is_rest(each.term)
     ]
     return distinct_offers(evidence, chosen, others)
-
-
-def _towards_the_goal(offers: list[Offer], evidence: Evidence) -> list[Offer]:
-    """The end is paid by itself. The terms lead to where the demonstrations end, and to rest if they rest there."""
-    rates = evidence.mechanics.rates
-    places = [
-        each
-        for each in offers
-        if not each.is_straight and (evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs))
-    ]
-    return distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
 
 
 def challenge(

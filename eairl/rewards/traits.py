@@ -16,6 +16,8 @@ from eairl.rl.trajectories import Trajectories
 from eairl.settings import Settings
 
 _CLEAR = 0.01  # the most doubt that a trait may be in
+_DOUBT_AT_A_GOAL = 0.2  # on the way to a goal, a spare term does little harm
+_WEAK = 0.2  # the best of terms is no trait if more of aimless behaviour than this matches it
 _ALIKE = 0.8  # the correlation at which two terms say the same
 _TIGHT_ROUND = 0.65  # of the demonstrations' bend. A wall that is hugged more closely is still gone round
 _SAME_BODY = 0.3  # coordinates of one moving thing are driven about as directly as each other
@@ -27,6 +29,10 @@ class Trait(Settings):
     shown: float  # what it pays the demonstrations
     aimless: float
     bend: float | None = None  # of a detour: how far the demonstrations leave the straight line
+
+    @classmethod
+    def of(cls, offer: Offer) -> "Trait":
+        return cls(term=offer.term, shown=offer.shown, aimless=offer.aimless)
 
     @property
     def lead(self) -> float:
@@ -75,7 +81,12 @@ class Standard(Settings):
             kept.append(Kept(trait.words, float(share)))
         if has_goal:
             where = " and ".join(f"`{condition}`" for condition in self.ends.goal_when)
-            kept.append(Kept(f"end with {where}", float(reached_goal(self.ends, played, quantities).mean())))
+            kept.append(
+                Kept(
+                    f"end with {where}" if where else "bring the episode to its end",
+                    float(reached_goal(self.ends, played, quantities).mean()),
+                )
+            )
         elif self.lengths:
             shown, aimless = self.lengths
             share = (np.where(played.terminated, played.lengths, shown).clip(max=shown).mean() - aimless) / (
@@ -105,30 +116,38 @@ def distinct_offers(evidence: Evidence, chosen: list[Offer], offers: list[Offer]
     return found
 
 
-def set_standard(evidence: Evidence) -> Standard:
-    shown, aimless, rates = evidence.shown, evidence.aimless, evidence.mechanics.rates
-    # How fast a goal is reached is the demonstrator's own affair.
-    offers = [
-        each
-        for each in evidence.offers
-        if not (evidence.has_goal and (each.is_straight or rates.issuperset(each.term.inputs)))
+def towards_the_goal(evidence: Evidence, offers: list[Offer]) -> list[Offer]:
+    """The end is paid by itself. These lead to where the demonstrations end, and to rest if they rest there."""
+    rates = evidence.mechanics.rates
+    held = [each for each in offers if not each.is_straight]
+    places = [each for each in held if evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs)]
+    return distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
+
+
+def _detour(evidence: Evidence, offers: list[Offer]) -> list[Trait]:
+    """On the way to the places that `offers` name."""
+    shown, quantities = evidence.shown, evidence.quantities
+    terms = [
+        each.term for each in offers if isinstance(each.term, Term) and each.term.of not in evidence.mechanics.rates
     ]
-    chosen = [] if evidence.has_goal else choose_terms(offers, evidence, [aimless])
-    distinct = distinct_offers(
-        evidence,
-        [each for each in chosen if each.matched < 0.2],
-        [each for each in offers if not evidence.is_rest(each.term)],
-    )
-    traits = [Trait(term=offer.term, shown=offer.shown, aimless=offer.aimless) for offer in distinct]
+    least = min(map(evidence.directness, terms), default=0)
+    held = [term.of for term in terms if evidence.directness(term) < least + _SAME_BODY]
+    places = [name for name in dict.fromkeys(held) if not quantities.is_angle(name)]
+    if not (found := find_detour(places, shown, evidence.aimless, quantities)):
+        return []
+    region, straight = found
+    bend = float(bends(region, shown, Readings(quantities, shown.steps)).mean())
+    return [Trait(term=region, shown=0.0, aimless=-straight, bend=bend)]
 
-    least = min((evidence.directness(each.term) for each in distinct), default=0)
-    aims = [each.term for each in distinct if evidence.directness(each.term) < least + _SAME_BODY]
-    held = [term.of for term in aims if isinstance(term, Term) and term.of not in rates]
-    places = [name for name in dict.fromkeys(held) if not evidence.quantities.is_angle(name)]
-    if detour := find_detour(places, shown, aimless, evidence.quantities):
-        bend = float(bends(detour[0], shown, Readings(evidence.quantities, shown.steps)).mean())
-        traits.append(Trait(term=detour[0], shown=0.0, aimless=-detour[1], bend=bend))
 
+def set_standard(evidence: Evidence) -> Standard:
+    shown, aimless, offers = evidence.shown, evidence.aimless, evidence.offers
+    if evidence.has_goal:  # all that counts is to get there, and not straight through something
+        traits = _detour(evidence, towards_the_goal(evidence, offers))
+    else:
+        chosen = [each for each in choose_terms(offers, evidence, [aimless]) if each.matched < _WEAK]
+        distinct = distinct_offers(evidence, chosen, [each for each in offers if not evidence.is_rest(each.term)])
+        traits = [*map(Trait.of, distinct), *_detour(evidence, distinct)]
     limit = int(3 * np.quantile(shown.lengths, 0.75) if evidence.has_goal else shown.lengths.max())
     lengths = float(shown.lengths.mean()), float(aimless.lengths.sum() / max(aimless.terminated.sum(), 1))
     outlasts = not evidence.has_goal and lengths[0] > 1.5 * lengths[1]
