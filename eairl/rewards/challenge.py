@@ -54,11 +54,8 @@ class Draft:
 
     def formula(self) -> Formula:
         evidence, used = self.evidence, np.flatnonzero(self.in_use)
-        aims = list(compress(self.aims, self.in_use))
-        leads = np.array([aim.lead for aim in aims])
-        weights = np.exp(self.shifts[used]) / [
-            leads[[self._same_vector(aim, other) for other in aims]].mean() for aim in aims
-        ]
+        leads = np.array([aim.lead for aim in compress(self.aims, self.in_use)])
+        weights = np.exp(self.shifts[used]) / self.along_vectors(leads)
         weights /= weights @ leads
         shares = weights * leads
         lead = 1 / weights[0] if len(used) else 1.0  # so that the first term's weight is 1
@@ -75,8 +72,13 @@ class Draft:
         formula = Formula(terms, evidence.quantities.layout, evidence.ends, angles, evidence.env, inputs)
         return replace(formula, ends=self._ends(formula, lead))
 
+    def along_vectors(self, values: np.ndarray) -> np.ndarray:
+        """`values`, one for each aim in use, averaged over the axes of a vector, so that a metre is a metre in each."""
+        aims = list(compress(self.aims, self.in_use))
+        return np.array([values[[self._same_vector(aim, other) for other in aims]].mean() for aim in aims])
+
     def _same_vector(self, one: Trait, other: Trait) -> bool:
-        """Whether their names differ only by axis or number, so that they start with the same weight for each metre."""
+        """Whether their names differ only by axis or number."""
         stems = (
             [(_AXIS.sub("", name), name in self.evidence.mechanics.rates) for name in each.term.inputs]
             for each in (one, other)
@@ -154,6 +156,7 @@ class Challenge:
         draft, shown = self.draft, self.draft.evidence.shown
         used = np.flatnonzero(draft.in_use)
         behind = np.array([self._behind(draft.aims[index], played) for index in used])
+        behind = draft.along_vectors(behind)
         shifted = draft.shifts[used] + (3 * (behind - behind.mean())).clip(-0.7, 0.7)
         draft.shifts[used] = (shifted - shifted.mean()).clip(-_MOST_SHIFT, _MOST_SHIFT)
         if draft.with_effort:
@@ -175,7 +178,5 @@ class Challenge:
             each.means(paid_by(term, Readings(evidence.quantities, each.steps))) for each in (evidence.shown, played)
         )
         gap = ours.mean() - theirs.mean()
-        error = (min(ours.std(), theirs.std()) if len(ours) > 2 else theirs.std()) * np.sqrt(
-            1 / len(ours) + 1 / len(theirs)
-        )
+        error = 1.5 * theirs.std() * np.sqrt(1 / len(ours) + 1 / len(theirs))
         return float(np.sign(gap) * max(abs(gap) - error, 0))
