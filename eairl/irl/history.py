@@ -6,28 +6,24 @@ import torch
 from eairl.envs import Layout
 from eairl.rl.rollout import Rollout, Transitions
 
-CAPACITY = 65_536
-SNIPPET = 16  # consecutive steps that are kept together
+_MOST_ROWS, _MOST_NUMBERS = 65_536, 8_000_000
 
 
 class History:
-    """Every round adds an equal share of snippets, so the rows are in order of time."""
+    """Every round adds an equal share of rows."""
 
     saved = ("rows", "filled")
 
     def __init__(self, layout: Layout) -> None:
+        self.capacity = min(_MOST_ROWS, _MOST_NUMBERS // layout.observation_size)
         shapes = [(layout.observation_size,), (layout.action_size,), (layout.observation_size,), ()]
-        self.rows = Transitions(*(torch.zeros(CAPACITY, *shape) for shape in shapes))
+        self.rows = Transitions(*(torch.zeros(self.capacity, *shape) for shape in shapes))
         self.filled = 0
 
     def add(self, rollout: Rollout, done: float, rng: np.random.Generator) -> None:
         """Fill up to the share of training that is `done` after this round."""
-        end = max(self.filled, SNIPPET, round(min(done, 1) * CAPACITY / SNIPPET) * SNIPPET)
-        steps, copies = rollout.ended.shape
-        shape = ((end - self.filled) // SNIPPET, 1)
-        times = (rng.integers(max(steps - SNIPPET, 0) + 1, size=shape) + np.arange(SNIPPET)) % steps
-        snippets = rollout.transitions.take((times * copies + rng.integers(copies, size=shape)).ravel())
-        for stored, new in zip(self.rows, snippets, strict=True):
+        end = max(self.filled, 1, round(min(done, 1) * self.capacity))
+        for stored, new in zip(self.rows, rollout.transitions.sample(end - self.filled, rng), strict=True):
             stored[self.filled : end] = new
         self.filled = end
 

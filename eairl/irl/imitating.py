@@ -34,46 +34,42 @@ class Imitation:
     adversary: Adversary | None  # None where the clone needed no more
 
 
-def clone_of(expert: ExpertRows, layout: Layout, settings: TrainSettings, context: Context) -> Policy:
-    short = settings.model_copy(update={"steps": min(settings.steps, _CLONED_ROWS)})
-    cloning = Cloning(expert, None, layout, short, context.stream("clone"))
-    run_job(cloning, Context(context.seed, context.threads))
-    return cloning.policy
-
-
 @dataclass(frozen=True)
 class Imitator:
     discriminator: type[Discriminator]
     inputs: list[str]  # of its reward network
-    expert: ExpertRows
     env: EnvRef
     layout: Layout
     settings: TrainSettings
     context: Context
 
-    def _learner(self, stack: ExitStack, start: Policy | None, steps: int) -> PPO:
+    def clone(self, expert: ExpertRows) -> Policy:
+        short = self.settings.model_copy(update={"steps": min(self.settings.steps, _CLONED_ROWS)})
+        cloning = Cloning(expert, None, self.layout, short, self.context.stream("clone"))
+        run_job(cloning, Context(self.context.seed, self.context.threads))
+        return cloning.policy
+
+    def _learner(self, stack: ExitStack, expert: ExpertRows, start: Policy | None, steps: int) -> PPO:
         settings, context, name = self.settings, self.context, "cloned " * bool(start)
         rng, reward_rng, ppo = context.stream(f"{name}policy"), context.stream(f"{name}reward"), settings.ppo
         if start:
             ppo = ppo.model_copy(update={"initial_std": _CLONE_NOISE, "learning_rate": _CLONE_RATE * ppo.learning_rate})
         reward = NetworkReward(self.layout, settings.discriminator.hidden, self.inputs, reward_rng)
         paced = settings.model_copy(update={"steps": steps})
-        adversary = Adversary(self.discriminator(reward, paced, reward_rng), self.expert, reward_rng)
+        adversary = Adversary(self.discriminator(reward, paced, reward_rng), expert, reward_rng)
         batch = stack.enter_context(closing(make_batch(self.env, ppo.envs, rng, context.threads)))
         return PPO(Collector(batch, rng), adversary, ppo, steps, rng, context.threads, start)
 
-    def imitate(self) -> Imitation:
+    def imitate(self, expert: ExpertRows) -> Imitation:
         """From one start, for all of `steps`."""
-        clone = (
-            clone_of(self.expert, self.layout, self.settings, self.context) if self.settings.start == "clone" else None
-        )
+        clone = self.clone(expert) if self.settings.start == "clone" else None
         with ExitStack() as stack:
-            learner = self._learner(stack, clone, self.settings.steps)
+            learner = self._learner(stack, expert, clone, self.settings.steps)
             return _finished(learner, run_job(learner, self.context), learner.steps)
 
-    def race(self, standard: Standard, needs_adversary: bool) -> Imitation:
+    def race(self, expert: ExpertRows, standard: Standard, needs_adversary: bool) -> Imitation:
         """Neither start always wins: a poor clone is a trap. So the demonstrations' traits choose."""
-        context, clone = self.context, clone_of(self.expert, self.layout, self.settings, self.context)
+        context, clone = self.context, self.clone(expert)
         audition = Audition(self.env, context.stream("audition"), context.threads, standard.limit)
 
         def judge(policy: Policy) -> Judgement:
@@ -85,7 +81,7 @@ class Imitator:
             return Imitation(clone, [], 0, None)
         steps = max(round(self.settings.steps * _RACED_SHARE), 1)
         with ExitStack() as stack:
-            learners = [self._learner(stack, start, steps) for start in (clone, None)]
+            learners = [self._learner(stack, expert, start, steps) for start in (clone, None)]
             race = Race(learners, judge, max(steps // 3, 1), watch=max(steps // 6, 1))
             curve = run_job(race, context)
             found = _finished(learners[race.running[0]], curve, race.steps)

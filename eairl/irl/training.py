@@ -1,6 +1,7 @@
 """Learning a reward and a policy from demonstrations."""
 
 from dataclasses import replace
+from functools import cache
 from itertools import compress
 
 from eairl.checkpoint import Checkpoint
@@ -13,20 +14,20 @@ from eairl.irl.discriminator import Discriminator
 from eairl.irl.eairl import EAIRL
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.gail import GAIL
-from eairl.irl.imitating import Imitator, clone_of, discriminators_reward
+from eairl.irl.imitating import Imitator, discriminators_reward
 from eairl.irl.inferring import with_inferred_actions
 from eairl.irl.methods import DEFAULT_METHOD, find_method
 from eairl.irl.settings import TrainSettings, train_settings
 from eairl.job import Context, OnProgress, Result, run_job
 from eairl.rewards.checking import Yardstick
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
+from eairl.rewards.evidence import Evidence
 from eairl.rewards.fitting import allowed_inputs, learn_formula
 from eairl.rewards.network import choose_inputs
 from eairl.rewards.survey import gather_evidence
-from eairl.rewards.traits import set_standard
+from eairl.rewards.traits import Standard, set_standard
 from eairl.rl.auditions import Audition
 from eairl.rl.networks import as_tensor, one_torch_thread
-from eairl.rl.policy import Policy
 from eairl.rl.trajectories import PlainEpisode, Trajectories
 from eairl.settings import Overrides
 from eairl.threads import thread_count
@@ -47,47 +48,67 @@ def train(
     checkpoint: Checkpoint | None = None,
 ) -> Result:
     """Imitate `demos` in `env`, by default their own. `settings` override the task's and the method's defaults."""
-    chosen, context, ref = (
-        find_method(method),
+    chosen, ref = find_method(method), env_of(demos, env)
+    resolved, context = (
+        train_settings(ref, method, settings),
         Context(seed, thread_count(threads), on_progress, checkpoint),
-        env_of(demos, env),
     )
-    resolved, (episodes, layout) = train_settings(ref, method, settings), plain_episodes(demos, ref)
-    wants_formula, rng = resolved.formula.enabled and chosen.learns_reward, context.stream("demonstrations")
+    wants_formula = resolved.formula.enabled and chosen.learns_reward
     if not (demos.actions_known or wants_formula):
         raise EairlError(f"These demonstrations have no actions, which {method} needs. Use --method {DEFAULT_METHOD}.")
+    episodes, layout = plain_episodes(demos, ref)
     if chosen.discriminator is None:
-        cloning = Cloning(ExpertRows(episodes, rng), ref, layout, resolved, context.stream("policy"))
+        cloning = Cloning(ExpertRows(episodes, context.stream("rows")), ref, layout, resolved, context.stream("policy"))
         return Result(cloning.policy, None, ref, resolved, run_job(cloning, context), env_steps=0)
-
     # A formula's inputs limit the formula alone: the imitator does best when it sees everything.
     inputs = choose_inputs(layout, None if wants_formula else resolved.reward.inputs, chosen.reward_sees_actions)
-    few = enough_of(episodes, rng)
-
-    def clone(some: list[PlainEpisode]) -> Policy:
-        return clone_of(ExpertRows(some, rng), layout, resolved, context)
-
-    if not demos.actions_known:
-        episodes = few = with_inferred_actions(few, clone, ref, layout, resolved.steps, context)
-    evidence = gather_evidence(Trajectories.of(few), ref, layout, resolved.steps, context)
-    standard = set_standard(evidence)
+    imitator = Imitator(DISCRIMINATORS[chosen.discriminator], inputs, ref, layout, resolved, context)
     if wants_formula:
-        allowed = allowed_inputs(evidence.quantities, resolved.reward.inputs)
-        failed = {id(episode) for episode in compress(few, ~evidence.kept)}
-        episodes = [episode for episode in episodes if id(episode) not in failed]
-    expert = ExpertRows(episodes, rng)
-    imitator = Imitator(DISCRIMINATORS[chosen.discriminator], inputs, expert, ref, layout, resolved, context)
-    imitation = imitator.race(standard, not wants_formula) if resolved.start == "best" else imitator.imitate()
-    result = Result(imitation.policy, None, ref, resolved, imitation.curve, imitation.env_steps)
-    if wants_formula:
-        retraining = resolved.retraining
-        mending = retraining.model_copy(update={"steps": min(resolved.formula.steps, resolved.steps)})
-        checking = retraining.model_copy(update={"steps": min(retraining.steps, 2 * resolved.steps)})
-        result = learn_formula(
-            result, evidence, standard, allowed, mending, checking if resolved.formula.check else None, context
+        return _with_formula(imitator, episodes, demos.actions_known)
+    return _as_published(imitator, episodes, chosen.learns_reward)
+
+
+def _as_published(imitator: Imitator, episodes: list[PlainEpisode], saves_reward: bool) -> Result:
+    settings, context = imitator.settings, imitator.context
+    rng = context.stream("demonstrations")
+
+    @cache
+    def survey() -> tuple[Evidence, Standard]:
+        evidence = gather_evidence(
+            Trajectories.of(enough_of(episodes, rng)), imitator.env, imitator.layout, settings.steps, context
         )
-        visited = Audition(ref, rng, context.threads, standard.limit)(result.policy).steps.observations
-        result.curve[-1]["state_distance"] = expert.state_distance(as_tensor(visited), rng)
-    elif chosen.learns_reward and imitation.adversary:
-        result = replace(result, reward=discriminators_reward(imitation.adversary, rng))
-    return replace(result, yardstick=Yardstick.of(result.reward, evidence, standard)) if result.reward else result
+        return evidence, set_standard(evidence)
+
+    expert = ExpertRows(episodes, context.stream("rows"))
+    found = imitator.race(expert, survey()[1], True) if settings.start == "best" else imitator.imitate(expert)
+    result = Result(found.policy, None, imitator.env, settings, found.curve, found.env_steps)
+    if not (saves_reward and found.adversary):
+        return result
+    reward = discriminators_reward(found.adversary, rng)
+    return replace(result, reward=reward, yardstick=Yardstick.of(reward, *survey()))
+
+
+def _with_formula(imitator: Imitator, episodes: list[PlainEpisode], actions_known: bool) -> Result:
+    env, layout, settings, context = imitator.env, imitator.layout, imitator.settings, imitator.context
+    rng = context.stream("demonstrations")
+    few = enough_of(episodes, rng)
+    if not actions_known:
+        episodes = few = with_inferred_actions(
+            few, lambda some: imitator.clone(ExpertRows(some, rng)), env, layout, settings.steps, context
+        )
+    evidence = gather_evidence(Trajectories.of(few), env, layout, settings.steps, context)
+    standard, allowed = set_standard(evidence), allowed_inputs(evidence.quantities, settings.reward.inputs)
+    failed = {id(episode) for episode in compress(few, ~evidence.kept)}
+    expert = ExpertRows([episode for episode in episodes if id(episode) not in failed], rng)
+    found = imitator.race(expert, standard, False) if settings.start == "best" else imitator.imitate(expert)
+
+    retraining, formula = settings.retraining, settings.formula
+    mending = retraining.model_copy(update={"steps": min(formula.steps, settings.steps)})
+    checking = retraining.model_copy(update={"steps": min(retraining.steps, 2 * settings.steps)})
+    imitation = Result(found.policy, None, env, settings, found.curve, found.env_steps)
+    result = learn_formula(
+        imitation, evidence, standard, allowed, mending, checking if formula.check else None, context
+    )
+    visited = Audition(env, rng, context.threads, standard.limit)(result.policy).steps.observations
+    result.curve[-1]["state_distance"] = expert.state_distance(as_tensor(visited), rng)
+    return result

@@ -108,7 +108,7 @@ def retrain_and_judge(
     steps = 0
     for name, attempt in (("check", quick), ("check again", settings)):
         watch = max(attempt.steps // _LOOKS, 4 * audition.limit * len(audition.seeds))
-        result = search(env, lambda _: source, judge, attempt, context.in_phase(context.phase + name), watch=watch)
+        result = search(env, lambda _: source, judge, attempt, context.in_phase(name + context.phase), watch=watch)
         played, steps = audition(result.policy), steps + result.env_steps
         kept = sorted(standard.kept(played, reward.layout), key=lambda each: each.share)
         verdict = _verdict(kept, earned(played), steps)

@@ -13,8 +13,10 @@ from eairl.rl.trajectories import Trajectories
 
 _EXPLAINED = 0.02  # conditions are added until no more than this share of the steps that go on would meet them
 _NARROW = 0.3  # a condition that more of aimless behaviour meets is no reason for ending
+_NO_REASON = 0.5  # nor is one that the demonstrations meet for more than this share of their steps
 _WORTHWHILE = 0.6  # a further condition must cut the aimless ends that are let through to this share
 _LENIENCE = 0.03  # a range is widened for as long as it lets through no more than this further share of them
+_CONFIRMED = 0.05  # ends for each step that goes on, in a place that is guessed to be an end
 _MOST_CONDITIONS = 4
 
 
@@ -33,16 +35,23 @@ class _Endings:
         return going_on, ending
 
 
-def find_goal(shown: Trajectories, aimless: Trajectories, gaps: Sequence[Gap], quantities: Quantities) -> Ends:
-    """`goal` is None unless most demonstrations end, and in a way that aimless behaviour meets less often."""
+def find_goal(
+    shown: Trajectories, aimless: Trajectories, gaps: Sequence[Gap], quantities: Quantities, guessed: bool
+) -> Ends:
+    """`goal` is None unless most demonstrations end, and in a way that aimless behaviour meets less often.
+
+    Where it is only `guessed` that they truly ended, aimless episodes must have ended in the same place.
+    """
     ours, theirs = _Endings(shown, quantities), _Endings(aimless, quantities)
     if shown.terminated.mean() < 0.5 or not gaps or _ends_as_aimless_does(gaps, ours, theirs):
         return Ends()
     chosen = _reasons_for_ending([_around(gap, ours, theirs) for gap in gaps], ours, theirs)
     going_on, alike = theirs.meeting(chosen)
+    if guessed and (not chosen or alike * theirs.rate <= _CONFIRMED * going_on):
+        return Ends()
     if alike == 1 or not theirs.rate or (going_on > 3 * _EXPLAINED and ours.rate > 3 * theirs.rate):
         chosen, alike = [], 1  # no sign of a second kind of end
-    if ours.rate <= theirs.rate * alike:
+    if ours.rate <= theirs.rate * alike or (chosen and ours.meeting(chosen)[0] > _NO_REASON):
         return Ends()
     for index, times in product(range(len(chosen)), (1.4, 1.4)):
         wider = [_widened(each, times) if number == index else each for number, each in enumerate(chosen)]

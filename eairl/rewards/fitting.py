@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from eairl.envs import make_batch
 from eairl.job import Context, Metrics, Result, run_job
-from eairl.rewards.challenge import Challenge, Draft
+from eairl.rewards.challenge import Challenge
 from eairl.rewards.checking import Yardstick, retrain_and_judge
 from eairl.rewards.choosing import choose_terms
+from eairl.rewards.draft import Draft
 from eairl.rewards.evidence import Evidence, Offer
 from eairl.rewards.quantities import Quantities
 from eairl.rewards.rivals import spoiled
@@ -50,10 +51,12 @@ def learn_formula(
         )
         curve = [row | {"steps": result.env_steps + (row["steps"] or 0)} for row in curve]
         formula, policies = draft.formula(), [*policies, challenger]
-        result = replace(result, reward=formula, curve=result.curve + curve, env_steps=result.env_steps + steps)
+        yardstick = Yardstick.of(formula, evidence, standard)
+        result = replace(
+            result, reward=formula, yardstick=yardstick, curve=result.curve + curve, env_steps=result.env_steps + steps
+        )
         if checking is None:
             break
-        yardstick = Yardstick.of(formula, evidence, standard)
         checked = retrain_and_judge(formula, yardstick, evidence.env, checking, replace(context, phase=again))
         result = replace(
             result, verdict=checked.verdict, terms=checked.terms, env_steps=result.env_steps + checked.env_steps
@@ -64,7 +67,6 @@ def learn_formula(
         if checked.verdict.verdict != "fail" or not draft.take_up(lost):
             break
     audition, layout = Audition(evidence.env, context.stream("choice"), context.threads, standard.limit), formula.layout
-    yardstick = Yardstick.of(formula, evidence, standard)
     lead = max(yardstick.shown["total"] - yardstick.idle, 1e-9)
 
     def likeness(policy: Policy) -> float:

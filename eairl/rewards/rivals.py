@@ -14,7 +14,7 @@ from eairl.rl.trajectories import PlainEpisode, Trajectories, UnitActor, play
 from eairl.seeds import episode_seeds
 
 _COPIES = 64
-_STEPS, _MOST_NUMBERS = 40_000, 16_000_000  # of aimless behaviour; the second bounds memory where columns are many
+_STEPS, _MOST_NUMBERS = 40_000, 8_000_000  # of aimless behaviour; the second bounds memory where columns are many
 _MOST_ROUNDS = 10
 
 
@@ -68,7 +68,8 @@ def spoiled(policy: Policy, env: EnvRef, limit: int, rng: np.random.Generator, t
         shift = 0.5 * size * spread * rng.normal(size=(_COPIES, len(spread)))
         return lambda seen: policy.outputs(seen + shift) * gain + offset
 
+    rounds = np.clip(_MOST_NUMBERS // (_COPIES * limit * len(spread)), 1, 3)
     with closing(make_batch(env, _COPIES, rng, threads)) as batch:
         return Trajectories.of(
-            [each for _ in range(3) for each in play(spoil(), batch, episode_seeds(rng, _COPIES), limit)]
+            [each for _ in range(rounds) for each in play(spoil(), batch, episode_seeds(rng, _COPIES), limit)]
         )

@@ -1,6 +1,7 @@
 """Gathering the evidence: which demonstrations to believe, and how each term sets them apart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -48,10 +49,10 @@ class _Survey:
         readings = Readings(self.quantities, shown.steps.take(rows))
         return offered_terms(self.names, self.movable, readings, shown.episodes[rows], self.readings)
 
-    def goal(self, shown: Trajectories) -> Ends:
+    def goal(self, shown: Trajectories, guessed: bool) -> Ends:
         terms = self.terms(shown, shown.last_rows[shown.terminated]) if shown.terminated.any() else []
         gaps = [Gap(of=term.of, minus=term.minus) for term in sorted(terms, key=lambda term: term.minus is None)]
-        return find_goal(shown, self.aimless, list(dict.fromkeys(gaps)), self.quantities)
+        return find_goal(shown, self.aimless, list(dict.fromkeys(gaps)), self.quantities, guessed)
 
     def offers(self, shown: Trajectories, has_goal: bool, terms: Sequence[AnyTerm] = ()) -> list[Offer]:
         """The least matched first. Aimless behaviour may start in line with a goal, so then only late steps count."""
@@ -73,8 +74,12 @@ class _Survey:
 def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int, context: Context) -> Evidence:
     """`steps` bounds how much aimless behaviour is played."""
     survey = _Survey(env, layout, int(np.median(shown.lengths)), steps, context)
-    quantities, ends = survey.quantities, survey.goal(shown)
+    # A log may just stop at the goal, with no flag. Taken for a failure, that end would be shunned.
+    guessed = not shown.terminated.any()
+    ended = replace(shown, terminated=shown.lengths < env.horizon()) if guessed else shown
+    quantities, ends = survey.quantities, survey.goal(ended, guessed)
     has_goal = ends.goal is not None
+    shown = ended if has_goal else shown
     ended_well = reached_goal(ends, shown, quantities) if has_goal else ~shown.terminated
     kept = ended_well if ended_well.mean() >= 0.5 else shown.lengths >= _FAILED * np.median(shown.lengths)
     offers = survey.offers(shown.only(kept), has_goal)

@@ -17,7 +17,7 @@ from eairl.settings import Settings
 
 _CLEAR = 0.01  # the most doubt that a trait may be in
 _DOUBT_AT_A_GOAL = 0.2  # on the way to a goal, a spare term does little harm
-_WEAK = 0.2  # the best of terms is no trait if more of aimless behaviour than this matches it
+_WEAK = 0.2  # even the best of terms is no trait if more of aimless behaviour than this matches it
 _ALIKE = 0.8  # the correlation at which two terms say the same
 _TIGHT_ROUND = 0.65  # of the demonstrations' bend. A wall that is hugged more closely is still gone round
 _SAME_BODY = 0.3  # coordinates of one moving thing are driven about as directly as each other
@@ -145,7 +145,9 @@ def set_standard(evidence: Evidence) -> Standard:
     if evidence.has_goal:  # all that counts is to get there, and not straight through something
         traits = _detour(evidence, towards_the_goal(evidence, offers))
     else:
-        chosen = [each for each in choose_terms(offers, evidence, [aimless]) if each.matched < _WEAK]
+        bar = 1.5 * max(_CLEAR, min(map(evidence.doubt, offers), default=0))
+        telling = [each for each in offers if evidence.doubt(each) <= bar and each.matched < _WEAK]
+        chosen = choose_terms(telling, evidence, [aimless])
         distinct = distinct_offers(evidence, chosen, [each for each in offers if not evidence.is_rest(each.term)])
         traits = [*map(Trait.of, distinct), *_detour(evidence, distinct)]
     limit = int(3 * np.quantile(shown.lengths, 0.75) if evidence.has_goal else shown.lengths.max())

@@ -1,4 +1,4 @@
-"""On small tasks, the formula names the true inputs and a policy trained on it succeeds, there and in a changed world."""
+"""On small tasks, the formula names the true inputs, and policies trained on it succeed in changed worlds too."""
 
 import functools
 from dataclasses import replace
@@ -162,6 +162,24 @@ def test_an_end_at_the_goal_is_paid_above_any_step_and_a_fall_below_idling():
     assert (condition.of, condition.at_most) == ("x", None) and 1.3 < condition.at_least <= 1.5
     paid = formula.values(np.array([[0, 0, 0, 0], [1.5, 0, 0, 0]]), np.zeros(2, int))
     assert formula.ends.failure < paid[0] < paid[1] < formula.ends.goal
+
+
+def test_logs_that_stop_at_the_goal_with_no_flag_still_make_it_a_goal():
+    def unflagged(demos, steps=None):
+        cut = [
+            replace(
+                e,
+                observations=e.observations[: steps and steps + 1],
+                actions=e.actions[:steps],
+                rewards=e.rewards[:steps],
+                terminated=False,
+            )
+            for e in demos.episodes
+        ]
+        return formula_from(replace(demos, episodes=cut)).reward
+
+    assert unflagged(demos_of("Ledge")).ends.goal is not None
+    assert unflagged(demos_of("Ledge"), steps=8).ends.goal is None
 
 
 def test_demonstrations_that_last_and_then_fall_do_not_make_falling_a_goal():
