@@ -20,11 +20,18 @@ tasks:  # where rewards are learned; add `demos: FILE` to learn from a file in p
     env: Pendulum-v1
   maze:
     env: eairl/PointMazeRight-v0
+  reach:  # several aims at once, and a goal that differs by episode
+    env: eairl/Reach-v0
+    settings: {steps: 500000}
+    only: [eairl_plus, eairl, bc]
 
 targets:  # where they are used, as TASK/NAME
   pendulum/heavy:
     env: eairl/HeavyPendulum-v0
   maze/left:
     env: eairl/PointMazeLeft-v0
+  reach/miswired:  # a longer arm with weaker motors, one of them wired backwards
+    world: {length: {body1: 1.3}, motor: {joint0: 0.5, joint1: -0.5}}
+    settings: {steps: 500000}
 
 files: []  # your own modules, models and data, such as [my_env.py, walks.npz], for DVC to watch

@@ -14,10 +14,12 @@ from eairl.irl.methods import METHODS
 from eairl.irl.settings import TrainSettings
 from eairl.rl.settings import RLSettings
 from eairl.settings import Overrides, setting_names
-from pipeline.study.params import Params, TargetParams, TaskParams
+from pipeline.study.params import DemosParams, ExtraTransferParams, Params, TargetParams, TaskParams
 from stages.app import COMMANDS, app
 
 PAGES = [Path(__file__).with_name(name) for name in ("commands.md", "first-study.md")]
+SEARCHING = "expert, check, transfer"
+RETRAINING = f"Any setting of {SEARCHING}, for the policies that challenge and check a formula."
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -40,8 +42,11 @@ def options() -> str:
 
 def settings() -> str:
     rows: dict[str, tuple[str, ...]] = {}
-    for commands, kind in (("expert, transfer", RLSettings), ("train", TrainSettings)):
+    for commands, kind in ((SEARCHING, RLSettings), ("train", TrainSettings)):
         for name in setting_names(kind):
+            if name.startswith("retraining."):
+                rows["retraining"] = ("`retraining.*`", commands, "The task's", RETRAINING)
+                continue
             *groups, last = name.split(".")
             owner: Any = kind()
             for group in groups:
@@ -61,7 +66,7 @@ def defaults() -> str:
         for env, task in BUDGETS.items()
     )
     methods = ((f"`{name}`", listed(method.settings) or "None") for name, method in METHODS.items())
-    return table(("Environment", "expert, transfer", "train"), tasks) + "\n" + table(("Method", "Changes"), methods)
+    return table(("Environment", SEARCHING, "train"), tasks) + "\n" + table(("Method", "Changes"), methods)
 
 
 def keys(kind: type[BaseModel]) -> str:
@@ -74,6 +79,7 @@ def updated(page: str) -> str:
     """`page` with each `<!-- table: NAME -->` block written afresh."""
     tables = {"options": options(), "settings": settings(), "defaults": defaults()}
     tables |= {"study": keys(Params), "task": keys(TaskParams), "target": keys(TargetParams)}
+    tables |= {"set": keys(DemosParams), "extra": keys(ExtraTransferParams)}
     block = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     return block.sub(lambda found: f"{found[1]}\n{tables[found[2]]}\n{found[3]}", page)
 

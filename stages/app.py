@@ -18,6 +18,7 @@ COMMANDS = (
     "ingest",
     "inspect",
     "train",
+    "check",
     "transfer",
     "evaluate",
     "render",

@@ -19,7 +19,7 @@ def evaluate(
     assignments: EnvAssignments = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a saved policy's true return."""
+    """Measure a saved policy's true return, and its success where the task has a measure of that."""
     from pipeline import commands
 
     metrics = commands.evaluate(run, env, assigned(assignments), episodes=episodes, threads=threads)
@@ -27,3 +27,5 @@ def evaluate(
         print_json(metrics)
     else:
         print(printable(f"Return in {metrics['env']}: {return_in_words(metrics)}"))
+        if metrics["success"] is not None:
+            print(f"Success: {metrics['success']:,.2f}")

@@ -7,6 +7,7 @@ import typer
 
 from stages.options import EnvAssignments, Json, OtherEnv, assigned
 from stages.printing import print_json, print_rows, printable, return_in_words
+from stages.reward_view import print_reward, print_terms
 
 _INPUTS_SHOWN = 12
 
@@ -20,14 +21,24 @@ def inspect(
 ) -> None:
     """Check and describe demonstrations or a run."""
     import eairl
-    from pipeline.artifacts.runs import is_run
+    from pipeline.artifacts.runs import is_run, read_run
 
     if is_run(path):
         from pipeline.commands import inspect_run
 
         if replay:
             raise eairl.EairlError(f"{path} is a run, and --replay checks demonstrations. Leave it out.")
-        (print_json if as_json else _show_run)(inspect_run(path))
+        described = inspect_run(path)
+        if as_json:
+            print_json(described)
+            return
+        _show_run(described)
+        if described["formula"]:
+            print()
+            print_reward(read_run(path))
+        print_terms(described["terms"])
+        if not described["reward_edited"]:  # shares were measured for the learned weights
+            _show_inputs(described["reward_inputs"])
         return
     from stages.inspect_demos import show
 
@@ -44,9 +55,12 @@ def inspect(
 
 def _show_run(run: dict[str, Any]) -> None:
     metrics = {
+        "success": "success",
         "random return": "random_return_mean",
         "demonstrations' return": "demos_return_mean",
         "unchanged policy's return": "unchanged_return_mean",
+        "unchanged policy's success": "unchanged_success",
+        "demonstrator's return": "demonstrator_return_mean",
         "discriminator accuracy": "discriminator_accuracy",
         "policy entropy": "policy_entropy",
         "state distance": "state_distance",
@@ -65,8 +79,10 @@ def _show_run(run: dict[str, Any]) -> None:
             "versions": ", ".join(f"{name} {version}" for name, version in run["versions"].items()),
         }
     )
-    inputs = run["reward_inputs"]
-    if inputs:
+
+
+def _show_inputs(inputs: list[tuple[str, float]] | None) -> None:
+    if inputs and inputs[0][1]:
         print("\nThe reward depends on")
         for name, share in inputs[:_INPUTS_SHOWN]:
             print(f"{share:6.1%}  {printable(name)}")

@@ -36,7 +36,13 @@ def print_run(run: "Run") -> None:
     """What a command that learns says when it is done."""
     if run.description.command == "transfer" and not run.has_reward:
         print(printable(f"{run.description.method} learns no reward, so its policy was moved over unchanged."))
-    print(printable(f"Wrote {run.folder}: return {return_in_words(run.metrics.model_dump())}"))
+    metrics = run.metrics
+    print(printable(f"Wrote {run.folder}: return {return_in_words(metrics.model_dump())}"))
+    if metrics.success is not None:
+        print(f"Success: {metrics.success:,.2f}")
+    old = {"return": metrics.unchanged_return_mean, "success": metrics.unchanged_success}
+    if run.has_reward and (known := [f"{name} {value:,.2f}" for name, value in old.items() if value is not None]):
+        print(f"The old policy, unchanged: {', '.join(known)}")
 
 
 def print_demos(demos: "Demos", out: object) -> None:

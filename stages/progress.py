@@ -18,15 +18,23 @@ _SECONDS_BETWEEN_LINES = 2.0
 
 
 class Meter:
-    """A line reads `progress 8192/600000 return=-1204.31 left=35s`, with `?` for what is not known yet."""
+    """A line reads `progress 8192/600000 return=-1204.31 left=35s`, with `?` for what is not known yet.
 
-    def __init__(self, bar: "rich.progress.Progress | None", episodes: int | None) -> None:
-        self._bar, self._episodes = bar, episodes
+    In a run of several phases, each counts its own steps, and a line ends with `phase=NAME`.
+    """
+
+    def __init__(self, label: str, bar: "rich.progress.Progress | None", episodes: int | None) -> None:
+        self._label, self._bar, self._episodes = label, bar, episodes
         self._first: tuple[float, int] | None = None  # a resumed run does not start from 0
         self._last_line = -_SECONDS_BETWEEN_LINES
         self._recorded, self._reward_sum = 0, 0.0
+        self._phase = ""
 
     def on_progress(self, progress: "Progress") -> None:
+        if (phase := progress.phase.strip()) != self._phase:
+            self._phase, self._first, self._last_line = phase, None, -_SECONDS_BETWEEN_LINES
+            if self._bar is not None:
+                self._bar.reset(self._bar.task_ids[0], description=phase or self._label, status="starting")
         self._show(progress.steps, progress.total_steps, progress.metrics.get("return_mean"))
 
     def on_episode(self, episode: "Episode") -> None:
@@ -49,18 +57,19 @@ class Meter:
         elif done == total or now - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = now
             seconds = "?" if left is None else f"{left:.0f}s"
-            print(f"progress {done}/{total} return={shown} left={seconds}", file=sys.stderr, flush=True)
+            phase = f" phase={self._phase.replace(' ', '-')}" if self._phase else ""
+            print(f"progress {done}/{total} return={shown} left={seconds}{phase}", file=sys.stderr, flush=True)
 
 
 @contextmanager
 def progress_meter(label: str, episodes: int | None = None) -> Iterator[Meter]:
     if not sys.stderr.isatty():
-        yield Meter(None, episodes)
+        yield Meter(label, None, episodes)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TextColumn("{task.fields[status]}")
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("{task.fields[status]}")
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         bar.add_task(label, total=None, status="starting")
-        yield Meter(bar, episodes)
+        yield Meter(label, bar, episodes)

@@ -8,6 +8,7 @@ import typer
 from stages.options import Assignments, NoTrueReward, OtherEnv, Out, Seed, Steps, Threads, assigned
 from stages.printing import print_run
 from stages.progress import progress_meter
+from stages.reward_view import print_reward
 
 
 def train(
@@ -40,3 +41,4 @@ def train(
             on_progress=meter.on_progress,
         )
     print_run(run)
+    print_reward(run)

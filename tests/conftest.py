@@ -8,6 +8,7 @@ import pytest
 from eairl.envs.budgets import BUDGETS
 from eairl.envs.registry import NAMES, SUCCESS, TASKS
 from eairl.irl.methods import METHODS
+from pipeline.artifacts import loading
 
 
 @pytest.fixture
@@ -15,6 +16,7 @@ def users_folder(tmp_path, monkeypatch):
     """An empty working folder. Its modules, and the environments and methods added meanwhile, are forgotten after."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(loading, "_READ_ON_IMPORT", set())
     registries = [
         (registry, registry.copy()) for registry in (gymnasium.registry, TASKS, METHODS, BUDGETS, NAMES, SUCCESS)
     ]

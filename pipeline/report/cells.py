@@ -7,6 +7,7 @@ from statistics import fmean
 from pipeline.report.document import Cell
 from pipeline.report.outcomes import Comparison, Measure, Outcome, known, true_return
 from pipeline.report.statistics import Estimate
+from pipeline.study.params import Count, Params
 
 NOT_APPLICABLE = Cell("–")
 
@@ -18,6 +19,12 @@ def amount(value: float) -> str:
 
 def fraction(value: float) -> str:
     return _signed(f"{value:z.2f}")
+
+
+def set_in_words(params: Params, count: Count) -> str:
+    if count != params.demonstrations[count].episodes:
+        return str(count)
+    return f"{count} episode{'' if count == 1 else 's'}".capitalize()
 
 
 def _signed(number: str) -> str:

@@ -1,4 +1,4 @@
-"""Line charts, input rankings and reward maps, from plain numbers."""
+"""Line charts, input rankings, terms and reward maps, from plain numbers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,12 +13,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from eairl.envs import maze
 from eairl.envs.world import Wall
 from pipeline.report.document import Figure, printable
+from pipeline.report.regions import RegionView
 from pipeline.report.svg import INK, draw
 
 # Each stands out on both a light and a dark page.
 _COLOURS = ("#2f81d6", "#e06c00", "#12a079", "#cc6fb0", "#b39700", "#8b72e8", "#dc4b56", "#35aec4")
 _DASHES = ("-", "--", "-.", ":")
-_RANKED_INPUTS = 8
+_GREY = "#7d8590"
+_RANKED_INPUTS, _REGION_CELLS = 8, 80
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ class RewardMap:
     values: np.ndarray  # (y, x), over the maze's box
     walls: Sequence[Wall]
     paths: Sequence[np.ndarray]  # (steps, 2) each
+
+
+@dataclass(frozen=True)
+class TermBars:
+    title: str
+    labels: Sequence[str]
+    paid: Mapping[str, Sequence[float]]  # to each kind of behaviour, by term
 
 
 def line_chart(name: str, caption: str, plots: Sequence[Plot], x_label: str, counts: bool = False) -> Figure:
@@ -112,7 +121,7 @@ def reward_map_chart(name: str, caption: str, maps: Sequence[RewardMap]) -> Figu
             scaled = (shown.values - shown.values.min()) / (np.ptp(shown.values) or 1)
             image = axes.imshow(scaled, origin="lower", extent=box, vmin=0, vmax=1, interpolation="none")
             for x1, y1, x2, y2 in shown.walls:
-                axes.plot([x1, x2], [y1, y2], color="#7d8590", lw=7, solid_capstyle="round")
+                axes.plot([x1, x2], [y1, y2], color=_GREY, lw=7, solid_capstyle="round")
             for path in shown.paths:
                 axes.plot(*path.T, color="white", lw=1.2, path_effects=outline)
             axes.plot(*maze.START, "o", color="white", mec="black", ms=6)
@@ -127,11 +136,51 @@ def reward_map_chart(name: str, caption: str, maps: Sequence[RewardMap]) -> Figu
     return draw(name, caption, len(maps), (2.2, 2.3), 4, paint)
 
 
+def term_chart(name: str, caption: str, runs: Sequence[TermBars], kinds: Sequence[str]) -> Figure:
+    """`kinds` of behaviour are the demonstrations, a policy and aimless behaviour, in that order."""
+
+    def paint(canvas: Canvas, panels: Sequence[Axes]) -> None:
+        legend = {}
+        for axes, run in zip(panels, runs, strict=True):
+            rows = np.arange(len(run.labels))
+            for offset, kind, colour in zip((-0.27, 0, 0.27), kinds, (*_COLOURS[:2], _GREY), strict=True):
+                if kind in run.paid:
+                    legend[kind] = axes.barh(rows + offset, run.paid[kind], 0.25, color=colour)
+                    axes.bar_label(
+                        legend[kind], [f"{value:z.2f}".replace("-", "−") for value in run.paid[kind]], padding=2, size=7
+                    )
+            axes.axvline(0, color=INK, lw=0.8)
+            axes.set_yticks(rows, [_label(label, 40) for label in run.labels])
+            axes.set(title=_label(run.title), ylim=(longest - 0.5, -0.5))
+            axes.use_sticky_edges = False
+            axes.margins(x=0.18)
+            axes.spines["left"].set_visible(False)
+            axes.tick_params("y", length=0)
+        canvas.legend(legend.values(), legend, loc="outside upper center", ncols=len(legend))
+
+    longest = max(len(run.labels) for run in runs)
+    return draw(name, caption, len(runs), (5.2, 0.6 + 0.45 * longest), 2, paint)
+
+
+def region_chart(name: str, caption: str, views: Sequence[tuple[str, RegionView]]) -> Figure:
+    def paint(canvas: Canvas, panels: Sequence[Axes]) -> None:
+        for axes, (title, view) in zip(panels, views, strict=True):
+            stray, box = view.stray(_REGION_CELLS, _REGION_CELLS), tuple(view.limits.T.ravel())
+            axes.imshow(-stray, origin="lower", extent=box, aspect="auto")
+            if stray.min() < (edge := stray.max() / 100):
+                axes.contour(stray, [edge], origin="lower", extent=box, colors="black", linewidths=0.7)
+            axes.plot(*view.points.T, ".", color="black", ms=2)
+            axes.set(title=_label(title), xlabel=_label(view.names[0]), ylabel=_label(view.names[1]))
+            axes.yaxis.set_visible(bool(view.names[1]))
+
+    return draw(name, caption, len(views), (2.7, 2.7), 4, paint)
+
+
 def _colour(place: int) -> str:
     return _COLOURS[place % len(_COLOURS)]
 
 
-def _label(text: str) -> str:
+def _label(text: str, letters: int = 32) -> str:
     """Short enough to leave its panel room."""
     line = printable(text)
-    return line if len(line) <= 32 else f"{line[:20]}…{line[-11:]}"
+    return line if len(line) <= letters else f"{line[: letters - 12]}…{line[-11:]}"

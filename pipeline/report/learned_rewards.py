@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -35,14 +35,15 @@ def epic_distances(task: Comparison) -> EpicDistances:
     """Every reward of a task is judged on the same transitions, which owe nothing to any method."""
     runs = [outcome.run for outcome in task.outcomes if outcome.run and outcome.run.has_reward]
     experts = [outcome.run for outcome in task.references]
-    if not task.task.true_reward or not runs:
+    if not task.true_reward or not runs:
         return EpicDistances()
     if None in experts[:1]:
         return EpicDistances(note="EPIC distances need the expert, which is not there.")
-    first = next(run for run in experts + runs if run)
-    policy = first.policy() if experts else None
+    policy = experts[0].policy() if experts and experts[0] else None
+    # An expert's is null where its search chose one.
+    gammas = (run.description.settings["ppo"]["gamma"] for run in experts + runs if run)
     try:
-        coverage = measure_coverage(task.env, policy, first.description.settings["ppo"]["gamma"])
+        coverage = measure_coverage(task.env, policy, next(gamma for gamma in gammas if gamma is not None))
     except EpicUndefinedError as error:
         return EpicDistances(note=str(error))
     distances, note = {}, ""
@@ -57,8 +58,8 @@ def epic_distances(task: Comparison) -> EpicDistances:
 def rankings(results: Results, task: Comparison) -> Iterator[Ranking]:
     for method in task.methods:
         seeds = [dict(run.description.reward_inputs or ()) for run in _with_rewards(task, method)]
-        if seeds:
-            shares = {name: [seed.get(name, 0.0) for seed in seeds] for name in seeds[0]}
+        if any(seeds):
+            shares = {name: [seed.get(name, 0.0) for seed in seeds] for name in dict.fromkeys(chain(*seeds))}
             yield Ranking(method, results.place(method), shares)
 
 
@@ -77,7 +78,7 @@ def reward_maps(comparison: Comparison) -> Iterator[RewardMap]:
         ball: Any = SimpleNamespace(qpos=positions)
         return task.reward(ball, actions)
 
-    if comparison.task.true_reward:
+    if comparison.true_reward:
         references = [outcome.run for outcome in comparison.references if outcome.run]
         yield drawn("True reward", true_reward, max(references, key=lambda r: r.metrics.return_mean or 0, default=None))
     for method in comparison.methods:

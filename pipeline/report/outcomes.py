@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import Literal
@@ -40,6 +40,8 @@ class Comparison:
     references: list[Outcome]  # the experts, or the target's true-reward policies
     outcomes: list[Outcome]
     main_count: Count  # the number of demonstrations that tables and curves show
+    true_reward: bool
+    extras: list[Outcome] = field(default_factory=list)  # a target's `extra_transfers`
 
     @property
     def is_transfer(self) -> bool:
@@ -49,10 +51,18 @@ class Comparison:
     def methods(self) -> list[str]:
         return list(dict.fromkeys(str(outcome.planned.method) for outcome in self.outcomes))
 
-    def of(self, method: str, count: Count | None = None) -> list[Outcome]:
+    @property
+    def main_outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.planned.count == self.main_count]
+
+    def of(self, method: str, count: Count | None = None, extra: str | None = None) -> list[Outcome]:
         """An outcome for each seed."""
-        wanted = (method, count or self.main_count)
-        return [outcome for outcome in self.outcomes if (outcome.planned.method, outcome.planned.count) == wanted]
+        wanted = (method, count or self.main_count, extra)
+        return [
+            each
+            for each in self.outcomes + self.extras
+            if (each.planned.method, each.planned.count, each.planned.extra) == wanted
+        ]
 
     @cached_property
     def random(self) -> float | None:
@@ -62,8 +72,8 @@ class Comparison:
     def reference(self) -> float | None:
         """None until all of its runs are there: scores against some of them would change later."""
         if not self.references:
-            main = (outcome for outcome in self.outcomes if outcome.planned.count == self.main_count)
-            return None if self.is_transfer else next(iter(known(metric("demos_return_mean"), main)), None)
+            shown = known(metric("demos_return_mean"), self.main_outcomes)
+            return shown[0] if shown and not self.is_transfer else None
         returns = known(true_return, self.references)
         if len(returns) < len(self.references):
             return None
@@ -99,7 +109,8 @@ class Results:
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [outcome for each in self.imitation + self.transfer for outcome in each.references + each.outcomes]
+        comparisons = self.imitation + self.transfer
+        return [outcome for each in comparisons for outcome in each.references + each.outcomes + each.extras]
 
     @property
     def unfinished(self) -> list[Outcome]:
@@ -141,7 +152,15 @@ def read_results(study: Study) -> Results:
         return list(map(outcome, study.select(kind, **fields)))
 
     imitation = [
-        Comparison(name, task, task.env, outcomes("expert", task=name), outcomes("train", task=name), main_count)
+        Comparison(
+            name,
+            task,
+            task.env,
+            outcomes("expert", task=name),
+            outcomes("train", task=name),
+            main_count,
+            task.true_reward,
+        )
         for name, task in study.tasks.items()
     ]
     transfer = [
@@ -152,6 +171,8 @@ def read_results(study: Study) -> Results:
             outcomes("reference", target=name),
             outcomes("transfer", target=name),
             main_count,
+            target.true_reward,
+            outcomes("extra_transfer", target=name),
         )
         for name, target in study.targets.items()
     ]

@@ -25,7 +25,7 @@ def learning_curves(results: Results, comparison: Comparison) -> list[Plot]:
         for method in comparison.methods
     }
     titles = _WITHOUT_TRUE_REWARD
-    if comparison.task.true_reward:
+    if comparison.true_reward:
         titles = {"return_mean": "True return", "state_distance": titles["state_distance"]}
     levels = {comparison.reference_name: comparison.reference, "Random": comparison.random}
     plots = []
@@ -52,14 +52,17 @@ def main_measure(comparison: Comparison) -> tuple[str, Measure]:
     """The score, or the nearest to it that the study allows."""
     if comparison.scored:
         return "Score", comparison.score
-    if comparison.task.true_reward:
+    if comparison.true_reward:
         return "Return", true_return
     return "State distance", metric("state_distance")
 
 
 def against_demonstrations(results: Results, comparison: Comparison) -> Plot:
     title, measure = main_measure(comparison)
-    episodes = {count: _episodes(results, comparison, count) for count in results.study.params.demonstrations}
+    sets = [demos for demos in results.study.demos if demos.task == comparison.task.name]
+    main = results.study.demos_of(comparison.task.name, comparison.main_count)
+    alike = [demos.count for demos in sets if (demos.failures, demos.actions) == (main.failures, main.actions)]
+    episodes = {count: _episodes(results, comparison, count) for count in alike if len(alike) > 1}
     lines = []
     for method in comparison.methods:
         points = []

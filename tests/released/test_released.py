@@ -62,6 +62,14 @@ def test_a_reward_still_transfers(method):
     )
 
 
+def test_a_reward_is_checked_against_its_demonstrations():
+    run, settings = "runs/swing/train/eairl_plus/2-seed0", {"steps": 256, "ppo.envs": 8, "search.scouts": 0}
+    with pytest.raises(EairlError, match=r"earlier eairl.*--demos"):
+        commands.check(run)
+    found = commands.check(run, READ["DEMOS"], settings=settings, threads=1)
+    assert found["formula"] is None and found["env_steps"] >= 128
+
+
 def test_the_study_gives_the_same_report():
     assert main(["report"]) == 0
     assert_holds(json.loads(Path("report/report.json").read_bytes()), RECORDED["report"])

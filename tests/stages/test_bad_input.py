@@ -57,6 +57,16 @@ def refused(program, chain):
         ("transfer demos --out new", "not a run folder"),
         ("transfer learned --env CartPole-v1 --out new", "does not fit"),
         ("transfer learned --out learned", "replace the input"),
+        ("transfer absent.yaml --out new", "no reward file at absent.yaml"),
+        ("transfer formula/curve.csv --out new", "neither a run folder nor a reward file"),
+        ("transfer formula --start absent --out new", "no run at absent"),
+        ("transfer formula/reward.yaml --out formula", "replace the input"),
+        ("transfer learned/reward.safetensors --out new", "--env"),
+        ("check expert", "no learned reward"),
+        ("check formula/reward.yaml", "--demos"),
+        ("check formula --demos absent", "absent"),
+        ("check formula --env CartPole-v1", "eairl transfer"),
+        ("check formula --set serch.scouts=1", "search.scouts"),
         ("record absent --out new", "no run at absent"),
         ("record math:sine --env Pendulum-v1 --out new", "Did you mean 'sin"),
         ("record math:sin --out new", "--env"),
@@ -78,6 +88,7 @@ def test_a_wrong_command_line(refused, line, words):
         ("learned/reward.safetensors", "inspect learned"),
         ("learned/policy.safetensors", "record learned --out new"),
         ("learned/run.json", "evaluate learned"),
+        ("formula/assessment.json", "check formula"),
         ("learned/metrics.json", "inspect learned"),
         ("demos/data/main_data.hdf5", "train demos --out new"),
     ],
@@ -108,6 +119,15 @@ def test_a_run_cannot_import_a_module(refused):
 def test_a_run_cannot_choose_a_file_to_open(refused):
     rewrite_description(env={"id": "Hopper-v5", "kwargs": {"xml_file": "./planted.xml"}})
     refused("evaluate learned", "--set env.xml_file=")
+
+
+@pytest.mark.parametrize("line", ["transfer mine.yaml --out new", "transfer mine.yaml --start formula --out new"])
+def test_nor_can_a_reward_file(refused, line):
+    Path("planted.py").write_text("open('imported', 'w').close()")
+    Path("mine.yaml").write_text("terms: []\nenv: {id: 'planted:Pendulum-v1'}")
+    refused(line, "Unknown environment")
+    Path("mine.yaml").write_text("terms: []\nenv: {id: Hopper-v5, kwargs: {xml_file: ./planted.xml}}")
+    refused(line, "--set env.xml_file=")
 
 
 def test_a_run_from_a_newer_version(refused):

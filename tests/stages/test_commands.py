@@ -67,7 +67,7 @@ def test_the_same_inputs_give_the_same_bytes_anywhere_and_at_any_thread_count(pr
 
 
 def test_a_transfer_notes_its_baselines(program):
-    assert program("transfer learned --env eairl/HeavyPendulum-v0 --out moved").code == 0
+    assert program("transfer learned --env eairl/HeavyPendulum-v0 --set search.fresh=true --out moved").code == 0
     moved = read_run("moved")
     unchanged = json.loads(program("evaluate learned --env eairl/HeavyPendulum-v0 --json").out)["return_mean"]
     assert moved.metrics.unchanged_return_mean == unchanged != moved.metrics.return_mean
@@ -112,7 +112,7 @@ def test_without_a_true_reward_no_return_is_shown_anywhere(program):
 
 def test_piped_progress_has_a_fixed_shape(program):
     lines = program("expert Pendulum-v1 --steps 2048 --out more").err.splitlines()
-    assert all(re.fullmatch(r"progress \d+/2048 return=(\?|-?\d+\.\d\d) left=(\?|\d+s)", line) for line in lines)
+    assert all(re.fullmatch(r"progress \d+/\d+ return=(\?|-?\d+\.\d\d) left=(\?|\d+s)", line) for line in lines)
     assert re.fullmatch(r"progress 2048/2048 return=-\d+\.\d\d left=0s", lines[-1])
 
 
@@ -135,7 +135,7 @@ def test_a_users_module_serves_every_command_even_when_called_pipeline():
     own, tiny = "--env pipeline:Corridor-v0", "--steps 256 --set ppo.envs=4 --threads 1"
     lines = [
         f"record pipeline:rightwards {own} --set env.pay=3 --episodes 2 --out walks",
-        f"train walks {own} --out walker {tiny}",
+        f"train walks {own} --out walker {tiny} --set formula.check=false",
         f"transfer walker {own} --set env.pay=5 --out richer {tiny}",
         f"evaluate richer {own}",
         f"inspect walks {own} --replay",
@@ -152,7 +152,12 @@ def test_a_users_module_serves_every_command_even_when_called_pipeline():
 
 @pytest.mark.parametrize(
     ("line", "unwanted"),
-    [("--help", {"torch", "eairl", "numpy"}), ("inspect learned", {"torch"}), ("inspect demos", {"torch"})],
+    [
+        ("--help", {"torch", "eairl", "numpy"}),
+        ("inspect learned", {"torch"}),
+        ("inspect formula", {"torch"}),
+        ("inspect demos", {"torch"}),
+    ],
 )
 def test_quick_commands_import_nothing_heavy(line, unwanted):
     done = in_new_process(f"import sys, stages.app; assert not stages.app.main({line.split()}); print(*sys.modules)")

@@ -37,17 +37,18 @@ def write_made_up_run(study, run, return_mean):
         reward.measure_sensitivity(torch.ones(1, layout.observation_size))
     true_reward = study.tasks[run.task].true_reward
     source = study.folder("train", **vars(run)) / POLICY
+    command = {"reference": "expert", "extra_transfer": "transfer"}.get(run.kind, run.kind)
     description = Description(
-        command="expert" if run.kind == "reference" else run.kind,
+        command=command,
         env=run.env,
         method=method,
         seed=run.seed,
         settings=run.settings.model_dump(),
         true_reward=true_reward,
-        inputs={POLICY: hash_path(source)} if run.kind == "transfer" else {},
+        inputs={POLICY: hash_path(source)} if command == "transfer" else {},
     )
     returns = {"return_mean": return_mean, "return_std": 1, "random_return_mean": -1000}
-    returns |= {"train": {"demos_return_mean": -360}, "transfer": {"unchanged_return_mean": -900}}.get(run.kind, {})
+    returns |= {"train": {"demos_return_mean": -360}, "transfer": {"unchanged_return_mean": -900}}.get(command, {})
     returns = returns if true_reward else dict.fromkeys(returns)
     distance = 0.25 * run.seed if run.kind == "train" else None
     metrics = RunMetrics(

@@ -29,6 +29,7 @@ BASE = {
     "targets": {"p/heavy": {"world": {"mass": 2}}},
     "files": [],
 }
+FRESH = {"extra_transfers.fresh.settings": {"search.fresh": True}}
 EAIRL_RUNS = {"p/train/eairl/all-seed0", "p/heavy/transfer/eairl/all-seed0"}
 
 
@@ -62,6 +63,8 @@ def differences(before, after):
         ({"targets.p/heavy.reference.steps": 99}, {"p/heavy/reference/seed0"}),
         ({"settings.discriminator.updates": 3}, {"p/train/eairl/all-seed0", "p/train/bc/all-seed0"}),
         ({"tasks.p.only": ["bc"]}, EAIRL_RUNS),
+        ({"tasks.p.failures": 2}, {"p/demos/all"}),
+        (FRESH, {"p/heavy/transfer/eairl/all-seed0-fresh", "p/heavy/transfer/bc/all-seed0-fresh"}),
         (
             {"tasks.q": "CartPole-v1"},
             {"q/expert/seed0", "q/demos/all", "q/train/eairl/all-seed0", "q/train/bc/all-seed0"},
@@ -86,6 +89,35 @@ def test_the_nearest_setting_wins_and_a_variant_is_its_method():
         1,
     )
     assert plans["p/heavy/transfer/brief/all-seed0"]["arguments"]["settings"]["steps"] == 1
+
+
+def test_sets_of_demonstrations_and_extra_transfers_share_what_they_can():
+    sets = {"many": 20, "rough": {"episodes": 6, "failures": 2, "actions": False, "seeds": [1], "only": ["eairl_plus"]}}
+    limits = {"extra_transfers.fresh.seeds": [0], "extra_transfers.fresh.demonstrations": ["many"]}
+    usual = {"seeds": [0, 1], "methods.eairl_plus": {}, "tasks.p.only": ["eairl_plus", "bc"]}
+    before, after = plan(usual, {"demonstrations": {"many": 20}}), plan(usual, {"demonstrations": sets}, FRESH, limits)
+    added = {name: after[name]["arguments"] for name in differences(before, after) if after[name]["command"]}
+    assert added.keys() == {
+        "p/demos/rough",
+        "p/train/eairl_plus/rough-seed1",
+        "p/heavy/transfer/eairl_plus/rough-seed1",
+        "p/heavy/transfer/eairl_plus/many-seed0-fresh",
+    }
+    assert (added["p/demos/rough"]["episodes"], added["p/demos/rough"]["failures"]) == (6, 2)
+    assert added["p/train/eairl_plus/rough-seed1"]["actions"] is False
+    fresh = added["p/heavy/transfer/eairl_plus/many-seed0-fresh"]
+    assert fresh["settings"]["search"]["fresh"] and fresh["run"] == "runs/p/train/eairl_plus/many-seed0"
+
+
+def test_references_start_from_the_experts_in_turn_or_else_from_a_clone():
+    plans = plan({"expert_seeds": [4, 5], "reference_seeds": [0, 1, 2]})
+    starts = [plans[f"p/heavy/reference/seed{seed}"]["arguments"]["start"] for seed in range(3)]
+    assert starts == [f"runs/p/expert/seed{seed}" for seed in (4, 5, 4)]
+    piloted = {"tasks.p.expert": "eairl.envs.suite.pilots:car"}
+    plans = plan(piloted)
+    assert plans["p/expert/seed0"]["command"] == "clone"
+    assert plans["p/heavy/reference/seed0"]["arguments"]["start"] == "runs/p/expert/seed0"
+    assert "p/expert/seed0" not in differences(plans, plan(piloted, {"settings.discriminator.updates": 3}))
 
 
 def test_a_file_takes_the_place_of_the_expert():
@@ -119,6 +151,14 @@ def test_a_file_takes_the_place_of_the_expert():
         ({"tasks.a; b": "Pendulum-v1"}, "letters, digits"),
         ({"targets.p/heavy.env": None}, "blank"),
         ({"tasks.p": "env:\xa0Pendulum-v1"}, "no spaces"),
+        ({"tasks.p.failures": 21}, "21 of 20 episodes cannot fail"),
+        ({"tasks.p.actions": False}, "method eairl in task p: It needs actions"),
+        ({"tasks.p.demos": "a.npz", "tasks.p.failures": 1}, "Leave out `failures`"),
+        ({"demonstrations": {"20": {}}}, "starts with a letter"),
+        ({"demonstrations": {"few": {"episode": 3}}}, "Did you mean 'episodes'"),
+        ({"demonstrations": {"few": {"seeds": [5]}}}, "demonstrations.few: Its seeds"),
+        ({"extra_transfers.fresh.settings.search.frsh": True}, "Did you mean 'search.fresh'"),
+        (FRESH | {"extra_transfers.fresh.demonstrations": [3]}, "Unknown set of demonstrations '3'"),
         ({"targets.heavy": {}}, "TASK/NAME"),
         ({"targets.q/heavy": {}}, "Unknown task 'q'"),
         ({"targets.p/train": {}}, "cannot be called"),
@@ -198,6 +238,7 @@ def test_the_default_study_has_every_method():
     assert {(target.task.env.id, target.env.id) for target in study.targets.values()} == {
         ("Pendulum-v1", "eairl/HeavyPendulum-v0"),
         ("eairl/PointMazeRight-v0", "eairl/PointMazeLeft-v0"),
+        ("eairl/Reach-v0", "eairl/Reach-v0"),
     }
 
 

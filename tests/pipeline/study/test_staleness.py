@@ -122,7 +122,8 @@ def test_random_edits_make_exactly_the_right_stages_stale(tmp_path_factory, monk
         "robot/walk.csv": {"rover/demos/all"},
         "notes.txt": set(),
         str(source / "pipeline/report/tables.py"): set(),
-        str(source / "eairl/irl/bc.py"): trains | {"swing/heavy/transfer/bc/all-seed0"},
+        str(source / "eairl/irl/bc.py"): trains,
+        str(source / "eairl/rewards/terms.py"): trains | {"swing/heavy/transfer/bc/all-seed0"},
     }
     edits = [(lambda name=name: append_to(name), stale) for name, stale in reaches.items()] + [
         (lambda: params["methods"]["bc"].update(steps=rng.randrange(10**6)), trains),

@@ -15,16 +15,15 @@ from dvc.repo import Repo
 
 import eairl
 from pipeline.artifacts.runs import read_run
-from pipeline.commands.initialising import init_study
+from pipeline.commands import init_study, run_study
 from pipeline.study import load_study
-from stages.app import main
 
 PARAMS = """
 seeds: [0]
 expert_seeds: [0]
 reference_seeds: [0]
 demonstrations: [3]
-settings: {steps: 512, ppo.envs: 8, ppo.rollout: 32}
+settings: {steps: 512, ppo.envs: 8, ppo.rollout: 32, search: {restarts: 1, scouts: 0}}
 methods:
   eairl: {}
   bc: {bc.batch: 8}
@@ -62,6 +61,9 @@ def test_a_study_runs_once_reruns_what_changed_and_can_be_shared(tmp_path, monke
     assert len(repro(study)) == 10
     runs = load_study(study).runs
     assert [run.read().description.env for run in runs] == [run.env for run in runs]
+    expert, reference = read_run("runs/swing/expert/seed0"), read_run("runs/swing/heavy/reference/seed0")
+    moved = eairl.evaluate(expert.policy(), reference.description.env).return_mean
+    assert reference.metrics.demonstrator_return_mean == pytest.approx(moved)
     assert "threads" not in Path("dvc.lock").read_text().lower()
     assert list(Path("report").glob("*.html"))
     assert not list(Path("runs").rglob("*.partial"))
@@ -134,10 +136,17 @@ def test_a_users_file_with_no_true_reward_runs_through_to_the_report(tmp_path, m
     task = {"env": "Pendulum-v1", "demos": name, "keys": {"observations": "seen"}, "episode_length": 200}
     params = PARAMS.replace("swing: Pendulum-v1", f"swing: {json.dumps(task | {'true_reward': False})}")
     Path("params.yaml").write_text(params.replace("[]", json.dumps([name])).replace("  bc: {bc.batch: 8}\n", ""))
-    assert main(["run", "-j", "1", "--threads", "1"]) == 0
+    with Path("params.yaml").open("a") as file:
+        file.write("extra_transfers: {fresh: {settings: {search.fresh: true}}}")
+    stages = {stage.name: stage for stage in run_study(jobs=1, threads=1)}
+    assert {name for name, stage in stages.items() if stage.state != "ran"} == {
+        "expert@swing-0",
+        "reference@swing/heavy-0",
+    }
+    assert (stages["expert@swing-0"].state, stages["expert@swing-0"].log) == ("left out", None)
     assert not list(Path().rglob("oops*"))
     assert len(eairl.load_demos(DEMOS).episodes) == 3
-    assert [run.read().metrics.return_mean for run in load_study().runs] == [None, None]
+    assert [run.read().metrics.return_mean for run in load_study().runs] == [None] * 3
     assert list(Path("report").glob("*.html"))
     with Repo() as repo:
         assert repo.status() == {}
