@@ -22,7 +22,6 @@ tasks:  # where rewards are learned; add `demos: FILE` to learn from a file in p
     env: eairl/PointMazeRight-v0
   reach:  # several aims at once, and a goal that differs by episode
     env: eairl/Reach-v0
-    settings: {steps: 500000}
     only: [eairl_plus, eairl, bc]
 
 targets:  # where they are used, as TASK/NAME
@@ -32,6 +31,5 @@ targets:  # where they are used, as TASK/NAME
     env: eairl/PointMazeLeft-v0
   reach/miswired:  # a longer arm with weaker motors, one of them wired backwards
     world: {length: {body1: 1.3}, motor: {joint0: 0.5, joint1: -0.5}}
-    settings: {steps: 500000}
 
 files: []  # your own modules, models and data, such as [my_env.py, walks.npz], for DVC to watch

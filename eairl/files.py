@@ -55,6 +55,8 @@ def parse_yaml(text: str | bytes) -> Any:
     except (YAMLError, ValueError, TypeError, KeyError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        if ("\xa0" if isinstance(text, str) else "\xa0".encode()) in text:  # type: ignore[operator]
+            problem += ". It has a non-breaking space, which YAML takes for a letter; type a plain one"
         raise EairlError(f"{f'line {mark.line + 1}: ' if mark else ''}{problem}.") from None
 
 

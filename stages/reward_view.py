@@ -50,7 +50,7 @@ def print_terms(terms: Mapping[str, Mapping[str, float]]) -> None:
     from pipeline.report.terms import term_rows
 
     columns = [who for who in _WHO if who in terms]
-    rows = [["paid a step", *map(_WHO.get, columns)], *term_rows(terms, columns)]
+    rows = [["paid a step", *(_WHO[who] for who in columns)], *term_rows(terms, columns)]
     if len(rows) > 1:
         lines = [list(map(printable, row)) for row in rows]
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -140,7 +141,7 @@ def term_chart(name: str, caption: str, runs: Sequence[TermBars], kinds: Sequenc
     """`kinds` of behaviour are the demonstrations, a policy and aimless behaviour, in that order."""
 
     def paint(canvas: Canvas, panels: Sequence[Axes]) -> None:
-        legend = {}
+        legend: dict[str, Any] = {}
         for axes, run in zip(panels, runs, strict=True):
             rows = np.arange(len(run.labels))
             for offset, kind, colour in zip((-0.27, 0, 0.27), kinds, (*_COLOURS[:2], _GREY), strict=True):

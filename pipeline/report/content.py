@@ -39,7 +39,7 @@ def _blocks(results: Results, epic: Mapping[str, EpicDistances]) -> Iterator[Blo
     if sum(each.true_reward for each in results.transfer) > 1 and (summary := pairs_table(results)).rows:
         yield Heading(2, "Summary")
         yield Paragraph(
-            "Scores after transfer, over all pairs of a task and a target. A pair's is its mean over seeds."
+            "Scores after transfer, over all pairs of a task and a target. Each pair counts as its mean over seeds."
         )
         yield summary
     for title, comparisons, meaning in [

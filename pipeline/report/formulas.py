@@ -25,7 +25,9 @@ def formula_table(task: Comparison) -> ReportTable:
                 [
                     Cell(_name(task, outcome)),
                     Cell(reward["formula"]),
-                    Cell(word or "not checked", reward["reason"] or "", "plain" if word == "pass" else "missing"),
+                    Cell(
+                        word or "not checked", reward["reason"] or "", "plain" if word in ("pass", None) else "missing"
+                    ),
                     NOT_APPLICABLE if left_out is None else Cell(f"{left_out} of {reward['demos_looked_at']}"),
                 ]
             )

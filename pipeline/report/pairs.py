@@ -68,6 +68,13 @@ def pairs_table(results: Results) -> ReportTable:
         gain = least(gains) if results.learns_reward(row.method) else NOT_APPLICABLE
         if row.scores:
             rows.append(
-                [name, mean(row.scores, row.pairs), least(row.scores), mean(row.unchanged_scores, row.pairs), gain]
+                [
+                    name,
+                    Cell(str(row.pairs)),
+                    mean(row.scores, row.pairs),
+                    least(row.scores),
+                    mean(row.unchanged_scores, row.pairs),
+                    gain,
+                ]
             )
-    return ReportTable(["Method", "Mean", "Worst pair", "Policy unchanged, mean", "Least gain over it"], rows)
+    return ReportTable(["Method", "Pairs", "Mean", "Worst pair", "Policy unchanged, mean", "Least gain over it"], rows)

@@ -54,9 +54,10 @@ def _for_run(study: Study, run: PlannedRun) -> Request:
         if not study.demos_of(run.task, run.count).actions:
             arguments["actions"] = False
     if run.kind == "reference":
-        starts = [*study.select("expert", task=run.task), *(clone for clone in study.clones if clone.task == run.task)]
+        starts = [expert.folder for expert in study.select("expert", task=run.task)]
+        starts += [clone.folder for clone in study.clones if clone.task == run.task]
         start = starts[study.params.reference_seeds.index(run.seed) % len(starts)]
-        arguments |= {"start": _within(study, start.folder), "experts": _experts(study, run.task)}
+        arguments |= {"start": _within(study, start), "experts": _experts(study, run.task)}
     command = "transfer" if run.kind == "extra_transfer" else run.kind
     return Request(command=command, module=named.rpartition(":")[0], env=run.env, arguments=arguments)
 

@@ -99,7 +99,7 @@ def test_the_summary_has_each_set_and_extra_transfer_over_all_pairs(finished):
     assert [fresh[0].detail, *(cell.text for cell in fresh[1:])] == ["(fresh)", "0.50", "–", "–", "0.50", "0.20"]
 
     shutil.rmtree(study.select("transfer", target="swing/b", count="many", seed=2)[0].folder)
-    mean = pairs_table(read_results(study)).rows[0][1]
+    mean = pairs_table(read_results(study)).rows[0][2]
     assert (mean.text, mean.detail) == ("0.95", "1 of 2 pairs")
 
 

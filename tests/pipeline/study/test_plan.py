@@ -191,9 +191,10 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n}: &a{n} {{<<: [{f'*a{n - 1}, ' * 9}]
         ("[" * 2000, "nested more than"),
         ("#" * 2**21, "longer than 1 MiB"),
         ("tasks:\n  g: 9,81", "line 2: 9,81 is not a number"),
+        ("a:\xa01\nb: 2", "line 2: .*non-breaking space"),
         ("a: !!python/object/apply:os.getcwd []", "line 1: could not determine a constructor"),
     ],
-    ids=["aliases", "merges", "recursive", "deep", "long", "comma", "python"],
+    ids=["aliases", "merges", "recursive", "deep", "long", "comma", "nbsp", "python"],
 )
 def test_yaml_that_is_not_plain_data_of_a_sane_size_is_refused(text, words):
     Path("params.yaml").write_text(text)
