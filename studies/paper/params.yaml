@@ -5,6 +5,8 @@ expert_seeds: [101]
 reference_seeds: [101, 102, 103]
 demonstrations: [20]
 
+settings: {search.fresh: true}  # the paper transfers to fresh policies
+
 methods:
   eairl_plus: {}
   eairl: {}
