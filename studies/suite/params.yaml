@@ -13,7 +13,7 @@ extra_transfers:
   fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [201]}
 
 methods:
-  eairl_plus: {formula.check: false}  # the verdict has a benchmark of its own
+  eairl_plus: {formula.check: false}  # tests/eairl/rewards/measure_verdicts.py measures the check
 
 tasks:
   ant: eairl/Ant-v0
