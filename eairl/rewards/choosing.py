@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eairl.rewards.evidence import Evidence, Offer, Snippets
+from eairl.rewards.evidence import Evidence, Offer, Snippets, as_difference
+from eairl.rewards.quantities import Readings
 from eairl.rl.trajectories import Trajectories
 
 _SHORTLIST, _MOST_TERMS, _MOST_SNIPPETS = 32, 6, 1000
 _TELLING = 0.06  # a term that is in more doubt is not offered, unless there is no better
 _DRAWS = 30  # each snippet of the demonstrations must beat the best of this many from each group of rivals
 _SHRINK, _PRICE = 0.03, 0.08  # the cost of a term's weight, and of its place
+_ALIKE = 0.8  # the correlation at which two terms say the same
+_UNHELD = 0.6  # demonstrations that are this far from a place, relative to aimless behaviour, do not hold it at all
 _TIGHT = 0.05  # held more tightly than this, a value is the aim itself and not merely the most that could be had
 
 
@@ -22,12 +25,35 @@ def price(offer: Offer, evidence: Evidence) -> float:
     return _PRICE * (1 + 2 * evidence.directness(term) + 2 * evidence.is_rest(term) + fitted + 0.2 * derived)
 
 
+def overlap(one: Offer, other: Offer) -> bool:
+    """Whether either reads nothing that the other does not."""
+    return set(one.term.inputs) <= set(other.term.inputs) or set(other.term.inputs) <= set(one.term.inputs)
+
+
+def alike(one: Offer, other: Offer, evidence: Evidence) -> bool:
+    """Whether they rise and fall together in aimless behaviour."""
+    readings = Readings(evidence.quantities, evidence.aimless.steps)
+    return abs(np.corrcoef(one.term.size(readings), other.term.size(readings))[0, 1]) > _ALIKE
+
+
 def in_its_likeliest_form(offer: Offer, evidence: Evidence) -> Offer:
-    """Where "more x" fits as well as "x at c", the former, unless the demonstrations hold c tightly."""
+    """The environment's own column, where it tells as much as a derived one. And where "more x" fits as well as "x at
+    c", the former, unless the demonstrations hold c tightly."""
+    offer, derived = as_difference(offer, evidence.offers), evidence.quantities.derived.keys()
+    if not derived.isdisjoint(offer.term.inputs):
+        as_good = (each for each in evidence.offers if each.matched < offer.matched + 0.01)
+        own = (each for each in as_good if derived.isdisjoint(each.term.inputs) and alike(offer, each, evidence))
+        offer = next(own, offer)
     twins = [other for other in evidence.offers if other.term.inputs == offer.term.inputs]
     straight = next((other for other in twins if other.is_straight and other.matched < offer.matched + 0.02), None)
     held = next((other for other in twins if not other.is_straight), None)
     return held if held and (not straight or held.looseness < _TIGHT) else straight or offer
+
+
+def held(offer: Offer, evidence: Evidence) -> Offer | None:
+    """As "x at c", if the demonstrations hold any c at all."""
+    twins = (each for each in evidence.offers if each.term.inputs == offer.term.inputs and not each.is_straight)
+    return next((each for each in twins if each.looseness < _UNHELD), None) if offer.is_straight else offer
 
 
 def choose_terms(offers: Sequence[Offer], evidence: Evidence, rivals: Sequence[Trajectories]) -> list[Offer]:
@@ -53,8 +79,8 @@ def choose_terms(offers: Sequence[Offer], evidence: Evidence, rivals: Sequence[T
         return float(costs.min()), sets[int(costs.argmin())]
 
     def wider(chosen: list[int]) -> list[list[int]]:
-        used = [offers[index].term.inputs for index in chosen]
-        return [[*chosen, index] for index, offer in enumerate(offers) if offer.term.inputs not in used]
+        fresh = (not any(overlap(offer, offers[index]) for index in chosen) for offer in offers)
+        return [[*chosen, index] for index, is_fresh in enumerate(fresh) if is_fresh]
 
     cost, chosen = cheapest(wider([]))
     for _ in range(2 * _MOST_TERMS):
@@ -65,7 +91,7 @@ def choose_terms(offers: Sequence[Offer], evidence: Evidence, rivals: Sequence[T
         if best[0] > cost - 0.005:
             break
         cost, chosen = best
-    return [in_its_likeliest_form(offers[index], evidence) for index in chosen]
+    return list(dict.fromkeys(in_its_likeliest_form(offers[index], evidence) for index in chosen))
 
 
 def _ranking_costs(sets: np.ndarray, ours: np.ndarray, theirs: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A formula in the making."""
 
-import re
 from dataclasses import replace
 from itertools import compress
 
@@ -14,7 +13,6 @@ from eairl.rewards.traits import Trait
 
 LEAST_EFFORT = 0.05  # the cost of full effort, in units of the demonstrations' lead over aimless behaviour
 _GOAL_MARGIN, _FAILURE_MARGIN = 1.0, 0.4  # likewise: how far a goal pays above any step, and a failure below idling
-_AXIS = re.compile(r"(?:^|(?<=_)|(?<=^v)|(?<=_v))[xyz](?=_|$)|\d+$")
 _ALIKE_AXES = 8.0  # leads that differ by a greater factor are not in the same unit
 
 
@@ -65,12 +63,7 @@ class Draft:
         return np.array([values[[self._same_vector(aim, other) for other in aims]].mean() for aim in aims])
 
     def _same_vector(self, one: Trait, other: Trait) -> bool:
-        """Whether their names differ only by axis or number."""
-        stems = (
-            [(_AXIS.sub("", name), name in self.evidence.mechanics.rates) for name in each.term.inputs]
-            for each in (one, other)
-        )
-        return next(stems) == next(stems) and 1 / _ALIKE_AXES < one.lead / other.lead < _ALIKE_AXES
+        return self.evidence.same_vector(one.term, other.term) and 1 / _ALIKE_AXES < one.lead / other.lead < _ALIKE_AXES
 
     def _ends(self, formula: Formula, lead: float) -> Ends:
         shown, ends = self.evidence.shown, self.evidence.ends

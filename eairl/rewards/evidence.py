@@ -1,5 +1,7 @@
 """What sets the demonstrations apart from aimless behaviour, term by term. The formula and the check rest on it."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +13,9 @@ from eairl.rewards.mechanics import Mechanics
 from eairl.rewards.quantities import Quantities, Readings
 from eairl.rewards.terms import AnyTerm, Term
 from eairl.rl.trajectories import Trajectories
+
+_AXIS = re.compile(r"(?:^|(?<=_)|(?<=^v)|(?<=_v))[xyz](?=_|$)|\d+$")
+LOOSE = 0.25  # a place is not really held by demonstrations that are further from it, relative to aimless behaviour
 
 
 class Snippets:
@@ -31,6 +36,7 @@ class Offer(NamedTuple):
     term: AnyTerm  # with a weight of ±1
     blur: float
     matched: float  # the chance that an aimless snippet does as well as one of the demonstrations'
+    usually: float  # the same, for the better three quarters of the demonstrations
     shown: float  # what it pays a step, late in the demonstrations
     aimless: float
 
@@ -51,6 +57,15 @@ class Offer(NamedTuple):
     @property
     def is_straight(self) -> bool:
         return isinstance(self.term, Term) and self.term.is_straight
+
+
+def as_difference(offer: Offer, offers: Sequence[Offer]) -> Offer:
+    """The same quantity measured from another, such as its goal, where that fits about as well with no constant."""
+    term = offer.term
+    if not isinstance(term, Term) or term.minus:
+        return offer
+    pairs = (each for each in offers if each.term.inputs[0] == term.of and len(each.term.inputs) == 2)
+    return next((each for each in pairs if not each.is_fitted and each.usually < offer.usually + 0.03), offer)
 
 
 @dataclass(frozen=True)
@@ -76,12 +91,23 @@ class Evidence:
     def doubt(self, offer: Offer) -> float:
         """How easily it is matched, counted several times over for what a motor drives directly, which is gait."""
         least = min(self.directness(each.term) for each in self.offers[:8])
+        gait = sum(max(self.mechanics.directness[name] - least - 0.1, 0) for name in offer.term.inputs)
         # Where goals differ, a few episodes can share a value by chance.
         by_chance = 0.5 / len(self.shown) ** 2 * (self.goals_differ and offer.is_fitted)
-        return offer.matched * (1 + 4 * max(self.directness(offer.term) - least, 0)) + by_chance
+        return offer.matched + gait * (4 * offer.matched + 0.03) + by_chance
 
     def directness(self, term: AnyTerm) -> float:
         return max(self.mechanics.directness[name] for name in term.inputs)
+
+    def same_vector(self, one: AnyTerm, other: AnyTerm) -> bool:
+        """Whether they read neighbouring columns whose names differ only by axis or number."""
+        if not (isinstance(one, Term) and isinstance(other, Term)) or len(one.inputs) != len(other.inputs):
+            return one == other
+        columns, rates = self.quantities.observed, self.mechanics.rates
+        pairs = list(zip(one.inputs, other.inputs, strict=True))
+        named_alike = all(_AXIS.sub("", a) == _AXIS.sub("", b) and (a in rates) == (b in rates) for a, b in pairs)
+        gap, *others = {columns.get(a, -9) - columns.get(b, 9) for a, b in pairs}
+        return one == other or (named_alike and not others and abs(gap) <= 2)
 
     def is_rest(self, term: AnyTerm) -> bool:
         """Whether it only says to keep still, which whoever holds a position also does."""

@@ -8,7 +8,7 @@ from eairl.envs import make_batch
 from eairl.job import Context, Metrics, Result, run_job
 from eairl.rewards.challenge import Challenge
 from eairl.rewards.checking import Yardstick, retrain_and_judge
-from eairl.rewards.choosing import choose_terms
+from eairl.rewards.choosing import choose_terms, held
 from eairl.rewards.draft import Draft
 from eairl.rewards.evidence import Evidence, Offer
 from eairl.rewards.quantities import Quantities
@@ -23,7 +23,7 @@ from eairl.rl.settings import RLSettings
 from eairl.rl.styles import styled, styles_for
 
 _REPAIRS = 2  # how often a formula that fails its check takes up what was lost and tries again
-_GAIT = 0.5  # a trait that a motor drives more directly than this joins the formula only once a challenger has lost it
+_GAIT = 0.4  # a trait driven this much more directly than the chosen terms waits until a challenger has lost it
 
 
 def allowed_inputs(quantities: Quantities, patterns: Sequence[str] | None) -> set[str]:
@@ -89,13 +89,11 @@ def draft_formula(
         else _against_rivals(offers, evidence, imitator, context)
     )
 
-    def held(offer: Offer) -> Offer:
-        return next((each for each in offers if each.term.inputs == offer.term.inputs and not each.is_straight), offer)
-
     # Two terms that both ask for ever more are traded on a knife's edge, which another body tips. So one is enough.
     chosen.sort(key=lambda offer: (not offer.is_straight, offer.matched))
-    chosen[1:] = map(held, chosen[1:])
-    aims = [*map(Trait.of, (*chosen, *map(held, chosen[:1])))]
+    twins = [held(offer, evidence) for offer in chosen]
+    chosen[1:] = filter(None, twins[1:])
+    aims = [Trait.of(offer) for offer in (*chosen, *twins[:1]) if offer]
     aims += [trait for trait in standard.traits if allowed.issuperset(trait.term.inputs)]
     return Draft(
         list({aim.term: aim for aim in aims}.values()), len(chosen), evidence, not evidence.quantities.layout.discrete
@@ -105,7 +103,7 @@ def draft_formula(
 def _against_rivals(offers: list[Offer], evidence: Evidence, imitator: Policy, context: Context) -> list[Offer]:
     rivals = [evidence.aimless, spoiled(imitator, evidence.env, 128, context.stream("spoiled"), context.threads)]
     chosen = choose_terms(offers, evidence, rivals)
-    most_direct = max([_GAIT, *(evidence.directness(offer.term) for offer in chosen)])
+    most_direct = max((evidence.directness(offer.term) for offer in chosen), default=0) + _GAIT
     others = [
         each for each in offers if evidence.directness(each.term) <= most_direct and not evidence.is_rest(each.term)
     ]

@@ -58,7 +58,7 @@ def read_formula(path: Path) -> Formula:
     if path.stat().st_size > _LARGEST_FILE:
         raise EairlError(f"{path} is larger than a formula can be, which is 1 MB.")
     try:
-        contents = parse_yaml(path.read_bytes())
+        contents = parse_yaml(path.read_bytes().replace("−".encode(), b"-"))  # the sign that formulas are printed with
     except EairlError as error:
         raise EairlError(f"{path}: {error}") from error
     return formula_of(contents, path)
@@ -85,6 +85,8 @@ def _explain(error: ValidationError) -> str:
     if fault["type"] == "extra_forbidden":
         keys = {key for kind in (_Contents, Term, Region, Ends) for key in kind.model_fields}
         return ": ".join([*path[:-1], str(unknown("key", str(fault["loc"][-1]), sorted(keys - {path[-1]})))])
+    if fault["type"] == "invalid_key":
+        return ": ".join([*path[:-1], "a number stands alone. Write decimals with a point, as in 1.5."])
     if fault["type"] == "missing":
         return ": ".join([*path[:-1], f"`{path[-1]}` is missing. Add it."])
     reason = fault["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -44,12 +45,16 @@ def offered_terms(
     is_angle = shown.quantities.is_angle
     spread = {name: float(np.concatenate([shown[name], aimless[name]]).std()) for name in names}
 
+    @cache
     def held(name: str, other: str | None = None) -> Term:
         values = Term(weight=-1, of=name, minus=other).difference(shown)
         middle = float(np.arctan2(np.sin(values).mean(), np.cos(values).mean())) if is_angle(name) else 0.0
         centre = middle + np.median(wrapped(values - middle) if is_angle(name) else values)
         is_zero = abs(centre) < max(0.5 * np.median(np.abs(values - centre)), (0.15 if other else 0.06) * spread[name])
         return Term(weight=-1, of=name, minus=other, at=0.0 if is_zero else rounded(centre, spread[name]))
+
+    def miss(term: Term) -> float:
+        return float(np.median(term.size(shown)))
 
     terms = []
     for name in names:
@@ -58,7 +63,10 @@ def offered_terms(
             terms += [] if is_angle(name) else [Term(weight=sign, of=name) for sign in (1, -1)]
     varying = [name for name in names if spread[name] > 0]
     for name, other, has_offset in dict.fromkeys(_pairs(varying, movable, shown, episodes, aimless)):
-        terms.append(held(name, other) if has_offset else Term(weight=-1, of=name, minus=other, at=0))
+        pair = held(name, other) if has_offset else Term(weight=-1, of=name, minus=other, at=0)
+        # Where both parts are held, so is their difference, and it says nothing more.
+        if not has_offset or miss(pair) < _TIGHTER * min(miss(held(name)), miss(held(other))):
+            terms.append(pair)
     return list(dict.fromkeys(terms))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from eairl.envs import EnvRef, Layout
 from eairl.job import Context
 from eairl.rewards.endings import find_goal, reached_goal
-from eairl.rewards.evidence import Evidence, Offer, Snippets
+from eairl.rewards.evidence import LOOSE, Evidence, Offer, Snippets, as_difference
 from eairl.rewards.formula import Ends
 from eairl.rewards.mechanics import probe
 from eairl.rewards.offers import find_angles, offered_terms
@@ -23,8 +23,8 @@ _SNIPPET = 16  # steps, over which a gait's own swings average out
 _BLUR = 0.2  # of a gap's spread. Within it all are equally near, so that mere precision earns a term no place
 _PATTERN_INPUTS = 10  # the most that a learned term chooses among
 _FAILED = 0.5  # a demonstration with less than this share of the others' lead is left out
+_MANY = 8  # with this many demonstrations, so is one that lies far outside their scatter
 _PLAIN = 0.1  # if more of aimless behaviour than this matches every simple term, none of them says the task
-_LOOSE = 0.25  # nor does a term that the demonstrations hold less tightly than this, relative to aimless behaviour
 
 
 class _Survey:
@@ -87,7 +87,7 @@ def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int
         kept[kept] = succeeded
         offers = survey.offers(shown.only(kept), has_goal)
     ends_say_it = has_goal or survey.aimless.terminated.mean() > 0.5
-    terms_say_it = any(each.matched <= _PLAIN and (each.is_straight or each.looseness < _LOOSE) for each in offers)
+    terms_say_it = any(each.matched <= _PLAIN and (each.is_straight or each.looseness < LOOSE) for each in offers)
     if not (ends_say_it or terms_say_it) and (found := survey.pattern(shown)):
         pattern, kept = found
         offers = survey.offers(shown.only(kept), has_goal, [pattern])
@@ -103,15 +103,22 @@ def _weighed(term: AnyTerm, ours: Snippets, theirs: Snippets) -> Offer:
     beaten = (np.searchsorted(rivals, shown) + np.searchsorted(rivals, shown, "right")) / (2 * len(rivals))
     # A learned term is a distance in several inputs at once, whose mean is mostly that of the far-flung.
     idle = paid_by(term, theirs.readings).mean() if isinstance(term, Term) else np.quantile(rivals, 0.9)
-    return Offer(term, blur, 1 - float(beaten.mean()), float(paid_by(term, ours.readings).mean()), float(idle))
+    by_episode = np.sort(np.bincount(ours.episodes, beaten) / np.bincount(ours.episodes))
+    usually = 1 - float(by_episode[(len(by_episode) + 1) // 4 :].mean())
+    return Offer(term, blur, 1 - float(beaten.mean()), usually, float(paid_by(term, ours.readings).mean()), float(idle))
 
 
 def _successes(offers: list[Offer], shown: Trajectories, quantities: Quantities) -> np.ndarray:
     """Which demonstrations keep most of the lead that the typical one has, in the terms that set them apart best."""
-    readings, shares = Readings(quantities, shown.steps), []
-    for offer in offers[:6]:
+    readings, succeeded = Readings(quantities, shown.steps), np.ones(len(shown), bool)
+    if len(shown) < _MANY and offers and offers[0].matched < _PLAIN / 2:
+        return succeeded  # among so few, one differs from the rest in something by chance
+    best = [as_difference(offer, offers) for offer in sorted(offers, key=lambda offer: offer.usually)[:8]]
+    for offer in best:
         leads = shown.means(paid_by(offer.term, readings), shown.late) - offer.aimless
-        if np.median(leads) > 0 and offer.matched < offers[0].matched + 0.05:
-            shares.append(leads / np.median(leads))
-    succeeded = np.min(shares, axis=0) > _FAILED if shares else np.ones(len(shown), bool)
-    return succeeded if succeeded.mean() >= 0.5 else np.ones(len(shown), bool)
+        if np.median(leads) > 0 and offer.usually < best[0].usually + 0.03:
+            shares = leads / np.median(leads)
+            outlying = 1 - 10 * np.median(np.abs(shares - 1)) if len(shown) >= _MANY else 0
+            left = succeeded & (shares > np.clip(outlying, _FAILED, 0.85))
+            succeeded = left if left.mean() > 0.6 else succeeded
+    return succeeded

@@ -1,13 +1,14 @@
 """The traits in which the demonstrations clearly beat aimless behaviour, and how much of each a policy has."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from eairl.envs import Layout
-from eairl.rewards.choosing import choose_terms, in_its_likeliest_form, price
+from eairl.rewards.choosing import alike, choose_terms, held, overlap, price
 from eairl.rewards.endings import reached_goal
-from eairl.rewards.evidence import Evidence, Offer
+from eairl.rewards.evidence import LOOSE, Evidence, Offer
 from eairl.rewards.formula import Ends
 from eairl.rewards.quantities import Quantities, Readings
 from eairl.rewards.regions import bends, find_detour
@@ -18,7 +19,6 @@ from eairl.settings import Settings
 _CLEAR = 0.01  # the most doubt that a trait may be in
 _DOUBT_AT_A_GOAL = 0.2  # on the way to a goal, a spare term does little harm
 _WEAK = 0.2  # even the best of terms is no trait if more of aimless behaviour than this matches it
-_ALIKE = 0.8  # the correlation at which two terms say the same
 _TIGHT_ROUND = 0.65  # of the demonstrations' bend. A wall that is hugged more closely is still gone round
 _SAME_BODY = 0.3  # coordinates of one moving thing are driven about as directly as each other
 _MOST_TRAITS = 12
@@ -101,26 +101,29 @@ class Standard(Settings):
 
 def distinct_offers(evidence: Evidence, chosen: list[Offer], offers: list[Offer], doubt: float = _CLEAR) -> list[Offer]:
     """`chosen`, and then each of `offers` that is beyond doubt and says something new."""
-    readings, found = Readings(evidence.quantities, evidence.aimless.steps), list(chosen)
+    found = list(chosen)
 
-    def repeats(offer: Offer, other: Offer) -> bool:
-        if set(offer.term.inputs) <= set(other.term.inputs):
-            return True
-        return abs(np.corrcoef(offer.term.size(readings), other.term.size(readings))[0, 1]) > _ALIKE
+    def add(more: Iterable[Offer]) -> None:
+        for offer in sorted(more, key=lambda offer: price(offer, evidence)):
+            if len(found) < _MOST_TRAITS and not any(
+                overlap(offer, each) or alike(offer, each, evidence) for each in found
+            ):
+                found.append(offer)
 
-    clear = [offer for offer in offers if evidence.doubt(offer) <= doubt]
-    for offer in sorted(clear, key=lambda offer: price(offer, evidence)):
-        offer = offer if evidence.has_goal else in_its_likeliest_form(offer, evidence)
-        if len(found) < _MOST_TRAITS and not any(repeats(offer, other) for other in found):
-            found.append(offer)
+    # What is merely high, and not held anywhere, comes with the gait, as a runner's height does.
+    clear = filter(None, (held(each, evidence) for each in offers if evidence.doubt(each) <= doubt))
+    add(each for each in clear if evidence.has_goal or (evidence.doubt(each) <= 2.5 * doubt))
+    # One axis of a goal is often met by chance, but it is no less part of that goal.
+    axes = (each for each in offers if len(each.term.inputs) == 2 and each.looseness < LOOSE and not each.is_fitted)
+    add(each for each in axes if any(evidence.same_vector(each.term, other.term) for other in found))
     return found
 
 
 def towards_the_goal(evidence: Evidence, offers: list[Offer]) -> list[Offer]:
     """The end is paid by itself. These lead to where the demonstrations end, and to rest if they rest there."""
     rates = evidence.mechanics.rates
-    held = [each for each in offers if not each.is_straight]
-    places = [each for each in held if evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs)]
+    centred = [each for each in offers if not each.is_straight]
+    places = [each for each in centred if evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs)]
     return distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
 
 
@@ -131,8 +134,8 @@ def _detour(evidence: Evidence, offers: list[Offer]) -> list[Trait]:
         each.term for each in offers if isinstance(each.term, Term) and each.term.of not in evidence.mechanics.rates
     ]
     least = min(map(evidence.directness, terms), default=0)
-    held = [term.of for term in terms if evidence.directness(term) < least + _SAME_BODY]
-    places = [name for name in dict.fromkeys(held) if not quantities.is_angle(name)]
+    aimed = [term.of for term in terms if evidence.directness(term) < least + _SAME_BODY]
+    places = [name for name in dict.fromkeys(aimed) if not quantities.is_angle(name)]
     if not (found := find_detour(places, shown, evidence.aimless, quantities)):
         return []
     region, straight = found

@@ -77,7 +77,7 @@ def written(tmp_path, text):
 
 
 def test_a_formula_written_by_hand_needs_only_its_terms(tmp_path):
-    assert written(tmp_path, "terms:\n- {weight: -1e-1, of: speed, at: 1}").values(SEEN, TORQUE) == pytest.approx(
+    assert written(tmp_path, "terms:\n- {weight: −1e-1, of: speed, at: 1}").values(SEEN, TORQUE) == pytest.approx(
         [-0.3]
     )
 
@@ -89,6 +89,7 @@ def test_a_formula_written_by_hand_needs_only_its_terms(tmp_path):
         ("terms: [{weight: 1, of: \"__import__('os')\"}]", "which Pendulum-v1 lacks"),
         ("terms: [!!python/object/apply:os.getcwd []]", "line 1: could not determine a constructor"),
         ("terms: [{wieght: 1, of: speed}]", "terms: item 1: Unknown key 'wieght'. Did you mean 'weight'"),
+        ("terms: [{weight: -1,5, of: speed}]", "decimals with a point"),
         ("terms: [{of: speed}]", "`weight` is missing"),
         ("terms: [{weight: .nan, of: speed}]", "weight: input should be a finite number"),
         ("terms: [{weight: 1, of: speed, at: 1, at_most: 2}]", "not both kinds"),
