@@ -27,7 +27,11 @@ class Race:
 
     saved = ("candidates", "values", "running", "rung", "finished")
 
-    def __init__(self, candidates: Sequence[PPO], judge: Judge, trial: int, watch: int | None = None) -> None:
+    def __init__(
+        self, candidates: Sequence[PPO], judge: Judge, trial: int, watch: int | None = None, scouts: int = 0
+    ) -> None:
+        """The last `scouts` of the candidates are scouts."""
+        self.first_scout = len(candidates) - scouts
         self.candidates, self.judge, self.watch = tuple(candidates), judge, watch
         self.length = max(candidate.total_steps for candidate in candidates)
         self.trial = self.rung = min(trial, self.length)
@@ -85,6 +89,15 @@ class Race:
         rivals = [index for index in promise if index != leader and promise[index] > self.values[leader][-1]]
         places = 0 if self.finished else (len(self.running) - 1) // 2
         self.running = [leader, *sorted(rivals, key=lambda index: (index > 0, -self.values[index][-1]))[:places]]
+        self.running += self._steady_rival(list(promise))
+
+    def _steady_rival(self, among: list[int]) -> list[int]:
+        """A scout often leads early with what is merely safe, such as standing still. So a rival stays for a while."""
+        if min(self.running) < self.first_scout or self.rung > 0.75 * self.length:
+            return []
+        return sorted(
+            (index for index in among if index < self.first_scout), key=lambda index: -self.values[index][-1]
+        )[:1]
 
     def settle(self) -> None:
         for candidate in self.candidates:
