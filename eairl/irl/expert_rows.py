@@ -34,6 +34,9 @@ class ExpertRows:
         self._states.update(self._take(self._learned_from[:100_000]).observations)
         self._held_back = self._states(self._take(order[: max(held_back, 1)]).observations)
 
+    def __len__(self) -> int:
+        return len(self._actions)
+
     def _take(self, steps: np.ndarray) -> Transitions:
         index, rows = torch.from_numpy(steps), torch.from_numpy(self._observation_rows[steps])
         return Transitions(

@@ -20,7 +20,7 @@ from eairl.rl.ppo import PPO
 from eairl.rl.race import Judgement, Race
 from eairl.rl.rollout import Collector
 
-_CLONED_ROWS = 400_000
+_CLONING_PASSES, _FEWEST_CLONED_ROWS, _MOST_CLONED_ROWS = 100, 400_000, 2_000_000
 _CLONE_NOISE, _CLONE_RATE = 0.2, 0.5  # a clone is only nudged
 _GOOD_ENOUGH = 0.85  # the share of every trait at which imitation can stop, since the challenge goes on from there
 _RACED_SHARE = 1 / 3  # of `steps`
@@ -44,7 +44,8 @@ class Imitator:
     context: Context
 
     def clone(self, expert: ExpertRows) -> Policy:
-        short = self.settings.model_copy(update={"steps": min(self.settings.steps, _CLONED_ROWS)})
+        rows = int(np.clip(_CLONING_PASSES * len(expert), _FEWEST_CLONED_ROWS, _MOST_CLONED_ROWS))
+        short = self.settings.model_copy(update={"steps": min(self.settings.steps, rows)})
         cloning = Cloning(expert, None, self.layout, short, self.context.stream("clone"))
         run_job(cloning, Context(self.context.seed, self.context.threads))
         return cloning.policy

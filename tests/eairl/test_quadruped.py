@@ -33,5 +33,5 @@ def test_it_stands_untrained_trots_as_told_and_stumbles_on_a_weak_leg(drive):
 
     drive.write_log(Path("run.csv"), 1)
     (episode,) = eairl.ingest("run.csv", ROBOT, episode_length=150).episodes
-    assert len(episode) == 149
+    assert len(episode) == 150
     np.testing.assert_allclose(list(map(drive.trot, episode.observations[:-1])), episode.actions, atol=0.01)

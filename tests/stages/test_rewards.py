@@ -65,7 +65,9 @@ def test_a_run_holds_its_formula_and_verdict_and_is_checked_without_its_demonstr
     assert [path.name for path in Path("formula").glob("reward.*")] == ["reward.yaml"]
     shown, text = json.loads(program("inspect formula --json").out), program("inspect formula").out
     assert shown["formula"] == str(eairl.Reward.load("formula")) and shown["formula"] in text
-    assert shown["verdict"] in ("pass", "fail", "unclear") and f"{shown['verdict']}: {shown['reason']}" in text
+    assert shown["verdict"] in ("pass", "fail", "unclear") and f"{shown['verdict']}: {shown['reason']}" in " ".join(
+        text.split()
+    )
     assert f"{shown['demos_left_out']} of 3 demonstrations" in text
     shutil.rmtree("demos")
     for run in ("formula", "learned"):

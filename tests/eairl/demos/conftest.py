@@ -74,8 +74,8 @@ class Corridor(gymnasium.Env):
         return np.float32([self.place / self.unit]), float(arrived), arrived, False, {}
 
 
-gymnasium.register("tests/Corridor-v0", Corridor, max_episode_steps=25)
-gymnasium.register("tests/DarkCorridor-v0", Corridor, max_episode_steps=25, kwargs={"hidden": True})
+gymnasium.register("tests/Passage-v0", Corridor, max_episode_steps=25)
+gymnasium.register("tests/DarkPassage-v0", Corridor, max_episode_steps=25, kwargs={"hidden": True})
 
 
 def _write_csv(path, arrays):

@@ -14,8 +14,8 @@ import eairl
 TASKS = {
     "CartPole-v1": (40, lambda seen, rng: int(seen[2] + rng.normal(0, 0.03) > 0)),
     "Pendulum-v1": (30, lambda seen, rng: [rng.uniform(-2, 2)]),
-    "tests/Corridor-v0": (25, lambda seen, rng: [rng.uniform(0.2, 1)]),
-    "tests/DarkCorridor-v0": (25, lambda seen, rng: [rng.uniform(0.2, 1)]),
+    "tests/Passage-v0": (25, lambda seen, rng: [rng.uniform(0.2, 1)]),
+    "tests/DarkPassage-v0": (25, lambda seen, rng: [rng.uniform(0.2, 1)]),
     "FrozenLake-v1": (6, lambda seen, rng: rng.integers(4)),
 }
 MARKS = [
@@ -92,7 +92,7 @@ def can_be_written(marks, final, layout, suffix):
 def round_trip(folder, write, task, chosen, marks, final, layout, suffix, named):
     whole, limit = recorded(task), TASKS[task][0]
     # A true end on the last allowed step, flagged as any time-out is, is known only to a simulator.
-    decided = "truncated" in marks or (named and task in ("CartPole-v1", "tests/Corridor-v0"))
+    decided = "truncated" in marks or (named and task in ("CartPole-v1", "tests/Passage-v0"))
     episodes = [whole.episodes[n] for n in chosen]
     episodes = [e for e in episodes if decided or not (e.terminated and len(e) == limit)]
     assume(len(episodes) > 1)
@@ -113,7 +113,7 @@ def test_episodes_come_back_the_same(tmp_path_factory, write, assert_same, task,
     assert_same(*round_trip(tmp_path_factory.mktemp("log"), write, task, chosen, *way, named))
 
 
-@pytest.mark.parametrize("task", ["tests/Corridor-v0", "tests/DarkCorridor-v0", "CartPole-v1"])
+@pytest.mark.parametrize("task", ["tests/Passage-v0", "tests/DarkPassage-v0", "CartPole-v1"])
 def test_the_usual_logging_loop_keeps_every_goal(task, tmp_path, write, assert_same):
     found, expected = round_trip(tmp_path, write, task, range(20), MARKS[0], "missing", "flat", ".csv", named=True)
     assert_same(found, expected)

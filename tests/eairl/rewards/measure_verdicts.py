@@ -1,4 +1,4 @@
-"""How often the check is right: `python tests/eairl/rewards/measure_verdicts.py studies/suite TASK...`, after `make suite`.
+"""How often the check is right. After `make suite`, run this with `studies/suite` and the names of tasks.
 
 For each task it judges the study's formulas, the first with each term dropped and with a sign flipped, and the rewards
 of `eairl` and `airl_s`. Beside each verdict it prints the true score of a fresh policy from the whole search on that
