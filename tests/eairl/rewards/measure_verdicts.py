@@ -2,7 +2,7 @@
 
 For each task it judges the study's formulas, the first with each term dropped and with a sign flipped, and the rewards
 of `eairl` and `airl_s`. Beside each verdict it prints the true score of a fresh policy from the whole search on that
-reward, with another seed. A score is 0 for random actions and 1 for the demonstrations.
+reward. A score is 0 for random actions and 1 for the demonstrations.
 """
 
 import json
@@ -34,8 +34,10 @@ def measure(runs):
     demos = eairl.load_demos(runs / "demos" / "twenty")
     random = eairl.evaluate(None, demos.env, threads=1).return_mean
     for name, reward in rewards(runs, demos):
-        verdict = eairl.check(reward, demos, seed=SEED, threads=1).verdict
-        fresh = eairl.transfer(reward, demos.env, seed=SEED + 1, threads=1).policy
+        checked = eairl.check(reward, demos, seed=SEED, threads=1)
+        verdict, fresh = checked.verdict, checked.policy
+        if verdict.verdict != "unclear":  # only then has the check stopped short of the whole search
+            fresh = eairl.transfer(reward, demos.env, seed=SEED + 1, threads=1).policy
         found = eairl.evaluate(fresh, demos.env, threads=1).return_mean
         yield {
             "task": runs.name,
