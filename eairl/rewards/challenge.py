@@ -4,6 +4,8 @@ What it gives up is added as a term. Weight moves to the terms in which it falls
 long as it outspends the demonstrations at no loss.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from eairl.job import Metrics
@@ -18,7 +20,6 @@ from eairl.rl.ppo import PPO
 from eairl.rl.trajectories import Trajectories
 
 _REVIEWS = 12
-_MOST_EFFORT = 30.0
 _MOST_SHIFT = 1.8  # of a weight's logarithm
 _LOST, _COMPETENT, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.3, 0.1  # shares of the demonstrations' lead
 
@@ -94,7 +95,15 @@ class Challenge:
             spent = float(effort(shown.steps.actions).mean()) + 1e-4
             excess = np.log(max(1 + self._shortfall(Term(weight=-1, of="effort"), played) / spent, 0.1) / 1.2)
             step = -0.5 if behind.mean() > 0.03 else np.clip(1.5 * excess, -0.5, 1)
-            draft.effort = float(np.clip(draft.effort * np.exp(step), LEAST_EFFORT, _MOST_EFFORT))
+            # Whoever saves effort by going slowly spends no more on it than is lost on the way.
+            most = self._lost_on_the_way() / spent
+            draft.effort = float(max(min(draft.effort * np.exp(step), most), LEAST_EFFORT))
+
+    def _lost_on_the_way(self) -> float:
+        """The share of their lead that the demonstrations lack over a whole episode, since they take time to settle."""
+        shown, aims = self.draft.evidence.shown, compress(self.draft.aims, self.draft.in_use)
+        readings = Readings(self.draft.evidence.quantities, shown.steps)
+        return float(np.mean([(aim.shown - paid_by(aim.term, readings).mean()) / aim.lead for aim in aims]))
 
     def _behind(self, aim: Trait, played: Trajectories) -> float:
         if not aim.bend:

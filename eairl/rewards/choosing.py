@@ -31,7 +31,10 @@ def overlap(one: Offer, other: Offer) -> bool:
 
 
 def alike(one: Offer, other: Offer, evidence: Evidence) -> bool:
-    """Whether they rise and fall together in aimless behaviour."""
+    """Whether they are two views of one column, which rise and fall together in aimless behaviour."""
+    ours, theirs = (set().union(*map(evidence.quantities.sources, each.term.inputs)) for each in (one, other))
+    if ours.isdisjoint(theirs):
+        return False
     readings = Readings(evidence.quantities, evidence.aimless.steps)
     return abs(np.corrcoef(one.term.size(readings), other.term.size(readings))[0, 1]) > _ALIKE
 

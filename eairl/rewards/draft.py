@@ -46,7 +46,8 @@ class Draft:
         lead = 1 / weights[0] if len(used) else 1.0  # so that the first term's weight is 1
         parts = [(self.aims[index].term, weight * lead) for index, weight in zip(used, weights, strict=True)]
         if self.with_effort:
-            parts.append((Term(weight=-1, of="effort"), self.effort * lead))
+            detours = shares @ [bool(aim.bend) for aim in compress(self.aims, self.in_use)]  # which earn nothing
+            parts.append((Term(weight=-1, of="effort"), self.effort * lead * (1 - detours)))
         terms = tuple(weighted(term, term.weight * float(f"{size:.2g}")) for term, size in parts)
         inputs: dict[str, float] = {}
         for index, share in zip(used, shares, strict=True):

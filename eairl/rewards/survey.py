@@ -22,6 +22,7 @@ from eairl.rl.trajectories import Trajectories
 _SNIPPET = 16  # steps, over which a gait's own swings average out
 _BLUR = 0.2  # of a gap's spread. Within it all are equally near, so that mere precision earns a term no place
 _PATTERN_INPUTS = 10  # the most that a learned term chooses among
+_HEAVY_TAIL = 1.3  # times the median
 _FAILED = 0.5  # a demonstration with less than this share of the others' lead is left out
 _MANY = 8  # with this many demonstrations, so is one that lies far outside their scatter
 _PLAIN = 0.1  # if more of aimless behaviour than this matches every simple term, none of them says the task
@@ -96,16 +97,19 @@ def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int
 
 
 def _weighed(term: AnyTerm, ours: Snippets, theirs: Snippets) -> Offer:
-    blur = 0.0
+    blur, idle = 0.0, float(paid_by(term, theirs.readings).mean())
     if isinstance(term, Term) and not term.is_straight:
-        blur = _BLUR * float(np.sqrt(np.mean([np.square(term.size(each.readings)).mean() for each in (ours, theirs)])))
+        # Where aimless behaviour can run off without bound, its mean is that of the far-flung, and flatters anything.
+        usual = float(np.median(term.size(theirs.readings))) or np.inf
+        spread = float(np.sqrt(np.mean([np.square(term.size(each.readings)).mean() for each in (ours, theirs)])))
+        blur, idle = _BLUR * min(spread, _HEAVY_TAIL * usual), max(idle, -_HEAVY_TAIL * usual)
     shown, rivals = ours.means(term, blur), np.sort(theirs.means(term, blur))
     beaten = (np.searchsorted(rivals, shown) + np.searchsorted(rivals, shown, "right")) / (2 * len(rivals))
-    # A learned term is a distance in several inputs at once, whose mean is mostly that of the far-flung.
-    idle = paid_by(term, theirs.readings).mean() if isinstance(term, Term) else np.quantile(rivals, 0.9)
+    if isinstance(term, Region):  # the more so for a distance in several inputs at once
+        idle = float(np.quantile(rivals, 0.9))
     by_episode = np.sort(np.bincount(ours.episodes, beaten) / np.bincount(ours.episodes))
     usually = 1 - float(by_episode[(len(by_episode) + 1) // 4 :].mean())
-    return Offer(term, blur, 1 - float(beaten.mean()), usually, float(paid_by(term, ours.readings).mean()), float(idle))
+    return Offer(term, blur, 1 - float(beaten.mean()), usually, float(paid_by(term, ours.readings).mean()), idle)
 
 
 def _successes(offers: list[Offer], shown: Trajectories, quantities: Quantities) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Several learners share a budget, which goes to those that are ahead."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from eairl.job import Metrics
@@ -28,10 +28,10 @@ class Race:
     saved = ("candidates", "values", "running", "rung", "finished")
 
     def __init__(
-        self, candidates: Sequence[PPO], judge: Judge, trial: int, watch: int | None = None, scouts: int = 0
+        self, candidates: Sequence[PPO], judge: Judge, trial: int, watch: int | None = None, plain: Collection[int] = ()
     ) -> None:
-        """The last `scouts` of the candidates are scouts."""
-        self.first_scout = len(candidates) - scouts
+        """`plain` are the candidates that start from random weights and are no scouts."""
+        self.plain = plain
         self.candidates, self.judge, self.watch = tuple(candidates), judge, watch
         self.length = max(candidate.total_steps for candidate in candidates)
         self.trial = self.rung = min(trial, self.length)
@@ -89,15 +89,15 @@ class Race:
         rivals = [index for index in promise if index != leader and promise[index] > self.values[leader][-1]]
         places = 0 if self.finished else (len(self.running) - 1) // 2
         self.running = [leader, *sorted(rivals, key=lambda index: (index > 0, -self.values[index][-1]))[:places]]
-        self.running += self._steady_rival(list(promise))
+        self.running += self._plain_rival(list(promise))
 
-    def _steady_rival(self, among: list[int]) -> list[int]:
-        """A scout often leads early with what is merely safe, such as standing still. So a rival stays for a while."""
-        if min(self.running) < self.first_scout or self.rung > 0.75 * self.length:
+    def _plain_rival(self, among: list[int]) -> list[int]:
+        """An old habit or a scout's safe trick, such as standing still, often leads early and is a trap. So the best
+        plain start stays for a while."""
+        plain = [index for index in among if index in self.plain]
+        if not set(plain).isdisjoint(self.running) or self.rung > 0.75 * self.length:
             return []
-        return sorted(
-            (index for index in among if index < self.first_scout), key=lambda index: -self.values[index][-1]
-        )[:1]
+        return sorted(plain, key=lambda index: -self.values[index][-1])[:1]
 
     def settle(self) -> None:
         for candidate in self.candidates:

@@ -49,7 +49,7 @@ def search(
             for n in range(settings.search.restarts)
         ]
         candidates += [candidate(f"scout {n}", styles.scout, True) for n in range(settings.search.scouts)]
-        race = Race(candidates, judge, trial, watch, settings.search.scouts)
+        race = Race(candidates, judge, trial, watch, plain=range(bool(start), bool(start) + settings.search.restarts))
         curve = run_job(race, context)
         policy = start if start and judge(start).value >= judge(race.policy).value else race.policy
     return Result(policy, None, env, settings, curve, race.steps)

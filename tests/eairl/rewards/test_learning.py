@@ -216,6 +216,26 @@ def test_states_alone_are_enough_for_the_default_method_only():
         eairl.train(states, "gail")
 
 
+def test_a_gap_that_aimless_behaviour_lets_run_away_is_the_aim_and_not_just_its_rate():
+    class Follow(gymnasium.Env):
+        observation_space, action_space = spaces.Box(-np.inf, np.inf, (3,), np.float64), spaces.Box(-1, 1, (1,))
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.gap, self.speed = self.np_random.uniform([15, 15], [50, 25])
+            self.leader = self.speed
+            return self.step([0])[0], {}
+
+        def step(self, action):
+            self.speed, self.leader = self.speed + 0.5 * action[0], self.leader + self.np_random.normal(0, 0.1)
+            self.gap += 0.25 * (self.leader - self.speed)
+            return np.array([self.gap, self.speed, self.leader]), 0, False, False, {}
+
+    gymnasium.register("tests/Follow-v0", Follow, max_episode_steps=120)
+    demos = eairl.record(lambda seen: [0.1 * (seen[0] - 25) + 0.5 * (seen[2] - seen[1])], "tests/Follow-v0", 10)
+    assert ("obs_0",) in aims(formula_from(demos).reward)
+
+
 def test_reward_inputs_limit_what_is_on_offer():
     assert aims(formula_from(demos_of("Seek"), **{"reward.inputs": ["*x"]}).reward) == {("x", "goal_x")}
 

@@ -25,8 +25,8 @@ class Candidate:
         return {"return_mean": -self.policy}
 
 
-def raced(*curves, judge=Judgement, watch=None, scouts=0):
-    race = Race([Candidate(curve) for curve in curves], judge, 4, watch, scouts)
+def raced(*curves, judge=Judgement, watch=None, plain=()):
+    race = Race([Candidate(curve) for curve in curves], judge, 4, watch, plain)
     while race.steps < race.total_steps:
         race.advance()
     return race.policy, [candidate.steps for candidate in race.candidates]
@@ -42,12 +42,12 @@ def test_one_that_is_behind_stays_while_it_could_catch_up():
     assert raced(lambda _: 5, lambda steps: steps, lambda _: 1) == (32, [8, 32, 4])
 
 
-def test_a_scouts_early_lead_does_not_end_the_race():
+def test_the_early_lead_of_a_scout_or_an_old_policy_does_not_end_the_race():
     def late_starter(steps):
         return max(steps - 8, 0)
 
     assert raced(late_starter, lambda _: 5) == (5, [4, 32])
-    assert raced(late_starter, lambda _: 5, scouts=1) == (24, [32, 16])
+    assert raced(late_starter, lambda _: 5, plain=[0]) == (24, [32, 16])
 
 
 def test_a_judge_can_end_the_race():
