@@ -23,7 +23,8 @@ def learn(number: int, job: dict[str, Any]) -> None:
 
     options = {"settings": job["settings"], "seed": job["seed"], "on_progress": report}
     if job["method"] == "ppo":
-        eairl.train_expert(job["env"], **options)
+        one_policy = {"search": {"restarts": 1, "scouts": 0}, **job["settings"]}  # as the peer trains
+        eairl.train_expert(job["env"], **options | {"settings": one_policy})
     else:
         eairl.train(eairl.load_demos(job["demos"]), job["method"], job["env"], **options)
 

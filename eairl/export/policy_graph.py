@@ -17,7 +17,7 @@ def policy_as_onnx(policy: Policy) -> bytes:
     try:
         from onnx import TensorProto, helper, numpy_helper
     except ImportError as error:
-        raise EairlError("Exporting a policy needs the onnx package. Run: pip install 'eairl[export]'") from error
+        raise EairlError("Exporting a policy needs the onnx package. Run: pip install onnx") from error
 
     layout, steps = policy.layout, _steps(policy)
     flowing = ["observations", *(f"{operator}_{index}" for index, (operator, _) in enumerate(steps[:-1])), "actions"]

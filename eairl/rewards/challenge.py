@@ -20,8 +20,8 @@ from eairl.rl.ppo import PPO
 from eairl.rl.trajectories import Trajectories
 
 _REVIEWS = 12
-_MOST_SHIFT = 1.8  # of a weight's logarithm
-_LOST, _COMPETENT, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.3, 0.1  # shares of the demonstrations' lead
+_MOST_RATIO = 6.0  # between two terms' weights, as shares of the lead. A policy answers slowly, so they would overshoot
+_LOST, _COMPETENT, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.3, 0.15  # shares of the demonstrations' lead
 
 
 class Challenge:
@@ -90,7 +90,7 @@ class Challenge:
         behind = np.array([self._behind(draft.aims[index], played) for index in used])
         behind = draft.along_vectors(behind)
         shifted = draft.shifts[used] + (3 * (behind - behind.mean())).clip(-0.7, 0.7)
-        draft.shifts[used] = (shifted - shifted.mean()).clip(-_MOST_SHIFT, _MOST_SHIFT)
+        draft.shifts[used] = np.maximum(shifted - shifted.max(), -np.log(_MOST_RATIO))
         if draft.with_effort:
             spent = float(effort(shown.steps.actions).mean()) + 1e-4
             excess = np.log(max(1 + self._shortfall(Term(weight=-1, of="effort"), played) / spent, 0.1) / 1.2)
@@ -109,7 +109,8 @@ class Challenge:
         if not aim.bend:
             return self._shortfall(aim.term, played) / aim.lead
         strays = aim.term.size(Readings(self.draft.evidence.quantities, played.steps))
-        return played.peaks(strays).mean() / aim.lead - _CORNER_CUT  # it is brief, so a mean would hide it
+        # A cut corner is brief, so a mean would hide it. Too heavy a weight scares a new policy from moving at all.
+        return 0.25 * float(np.log(played.peaks(strays).mean() / aim.lead / _CORNER_CUT + 0.1))
 
     def _shortfall(self, term: AnyTerm, played: Trajectories) -> float:
         """How much less `term` pays it than it pays the demonstrations, beyond what their starts could explain."""

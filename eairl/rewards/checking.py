@@ -28,7 +28,7 @@ from eairl.settings import Overrides, Settings
 from eairl.threads import thread_count
 
 _CAME_BACK = 0.75  # the share of every trait that a pass needs
-_OPTIMISED = 0.95  # a policy that earns this share of the demonstrations' lead has done as the reward asks
+_OPTIMISED = 0.99  # a policy that earns this share of the demonstrations' lead has done as the reward asks
 _PACE = 0.15  # a pass comes early only if no trait lags the earnings by more
 _LOOKS = 24  # at most, in one search
 

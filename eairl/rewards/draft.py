@@ -33,6 +33,7 @@ class Draft:
         for index, aim in enumerate(self.aims):
             is_new = aim.bend or not aimed.issuperset(aim.term.inputs)
             if is_new and aim.words in lost and not self.in_use[index]:
+                self.shifts[index] = self.shifts[self.in_use].mean() if self.in_use.any() else 0
                 self.in_use[index] = True
                 return True
         return False

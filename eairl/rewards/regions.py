@@ -12,6 +12,7 @@ from eairl.rl.trajectories import Trajectories
 
 _POINTS, _ROWS, _MOST_INPUTS = 96, 2048, 4
 _CLEAR = 3.0  # how many times further than another demonstration something must be, to be off their way
+_ALIKE_AXES = 20.0
 _LEAST_STRAY = 0.25  # in standard deviations
 
 
@@ -29,14 +30,22 @@ class _Space:
     """The demonstrations and aimless behaviour over a few inputs, in units of their spread."""
 
     def __init__(
-        self, names: Sequence[str], shown: Trajectories, aimless: Trajectories, quantities: Quantities
+        self,
+        names: Sequence[str],
+        shown: Trajectories,
+        aimless: Trajectories,
+        quantities: Quantities,
+        one_unit: bool = False,
     ) -> None:
+        """With `one_unit`, inputs of a like spread are the axes of one space, which must not be stretched."""
         self.names, self.shown = tuple(names), shown
         ours, theirs = (
             np.stack([readings[name] for name in names], axis=1, dtype=np.float64)
             for readings in (Readings(quantities, each.steps) for each in (shown, aimless))
         )
         self.scale = np.where(ours.std(axis=0) > 0.1 * theirs.std(axis=0), ours.std(axis=0), theirs.std(axis=0)) + 1e-9
+        if one_unit and self.scale.max() < _ALIKE_AXES * self.scale.min():
+            self.scale[:] = np.sqrt(np.square(self.scale).mean())
         self.ours, self.theirs = ours / self.scale, theirs[:: len(theirs) // _ROWS + 1] / self.scale
 
     def held_out(self, rows: np.ndarray) -> np.ndarray:
@@ -76,7 +85,7 @@ def find_detour(
     line from start to finish would stray."""
     if len(names) < 2:
         return None
-    space, every_row = _Space(names[:3], shown, aimless, quantities), np.ones(shown.lengths.sum(), bool)
+    space, every_row = _Space(names[:3], shown, aimless, quantities, one_unit=True), np.ones(shown.lengths.sum(), bool)
     firsts, lasts = space.ours[shown.last_rows - shown.lengths + 1], space.ours[shown.last_rows]
     points, shares = _spread_out(space.ours), np.linspace(0, 1, 32)[:, None]
     lines = (first + shares * (last - first) for first, last in zip(firsts, lasts, strict=True))

@@ -35,6 +35,6 @@ def test_a_hand_written_formula_needs_an_environment_and_no_onnx(chain, program,
     Path("mine.yaml").write_text("terms:\n- {weight: -2, of: speed, at: 1}\n")
     assert "--env" in program("export mine.yaml --out deploy").err
     refused = program("export learned --out deploy").err
-    assert "eairl[export]" in refused and not Path("deploy").exists()
+    assert "pip install onnx" in refused and not Path("deploy").exists()
     assert program("export mine.yaml --env Pendulum-v1 --out deploy").code == 0
     assert runpy.run_path("deploy/reward.py")["reward"](SEEN, ACTED).tolist() == [-8, -8]
