@@ -158,5 +158,5 @@ def test_column_names_stay_text(names):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(EairlError, match=r"eairl\[export\]"):
+    with pytest.raises(EairlError, match="pip install onnx"):
         policy_as_onnx(Policy(LOPSIDED, ()))

@@ -23,14 +23,14 @@ BRISK = {
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_imitates_with_discrete_actions_and_dict_observations(learn, method):
     demos = eairl.record(lambda seen: -1 if seen["side"] else 1, CORRIDOR, 100)
-    *_, result = results = [learn(method, CORRIDOR, BRISK, demos, seed=seed) for seed in range(3)]
+    budget = BRISK | ({"steps": 12_288} if method == "airl_s" else {})  # blind to actions, it needs longer
+    *_, result = results = [learn(method, CORRIDOR, budget, demos, seed=seed) for seed in range(3)]
     random = eairl.evaluate(None, CORRIDOR).return_mean
     found = np.median([eairl.evaluate(each.policy, CORRIDOR).return_mean for each in results])
     assert (result.reward is not None) == METHODS[method].learns_reward
     assert all(math.isfinite(result.curve[-1][figure]) for figure in ("policy_entropy", "state_distance"))
     assert ("discriminator_accuracy" in result.curve[-1]) == (method not in ("bc", "eairl_plus"))
-    # Blind to actions, airl_s may settle for standing still in so short a run.
-    assert (found - random) / (demos.return_mean - random) > (0.3 if method == "airl_s" else 0.7)
+    assert (found - random) / (demos.return_mean - random) > 0.7
 
 
 def test_state_only_airl_does_not_see_actions(learn):
