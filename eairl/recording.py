@@ -42,12 +42,12 @@ def record(
     """
     ref = env_ref(env)
     info = describe_env(ref)
-    players = [_Player(expert, info, ref) for expert in (experts if isinstance(experts, Sequence) else [experts])]
+    players = [Player(expert, info, ref) for expert in (experts if isinstance(experts, Sequence) else [experts])]
     _require_counts(episodes, len(players), failures, info.horizon)
     seeds, rng = episode_seeds(stream(seed, "record"), episodes), stream(seed, "failures")
     failing = [int(rng.choice(share)) for share in np.array_split(range(episodes), failures)] if failures else []
     recorded: list[Episode] = []
-    played_by: list[_Player] = []
+    played_by: list[Player] = []
 
     def finished(episode: Episode, number: int) -> Episode:
         if not (np.isfinite(episode.observations).all() and np.isfinite(episode.actions).all()):
@@ -106,7 +106,7 @@ def _losing_aim(expert: Actor, at_step: int, layout: Layout, rng: np.random.Gene
     return act
 
 
-class _Player:
+class Player:
     """Plays an expert, and counts the recorded steps at which a function's action had to be clipped."""
 
     def __init__(self, expert: Expert, info: EnvInfo, env: EnvRef) -> None:

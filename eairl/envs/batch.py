@@ -24,6 +24,7 @@ class BatchEnv:
     def __init__(self, simulator: Simulator, horizon: int, rng: np.random.Generator) -> None:
         self.simulator, self.horizon, self.rng = simulator, horizon, rng
         self.count, self.layout = simulator.count, simulator.layout
+        self.limits = np.full(self.count, horizon)
         self.elapsed = np.zeros(self.count, np.int64)
         self.observations = np.zeros((self.count, self.layout.observation_size))
 
@@ -35,13 +36,17 @@ class BatchEnv:
     def reset_staggered(self) -> None:
         """Restart with first episodes of uneven length, so that a rollout sees every phase of an episode."""
         self.reset()
-        self.elapsed[:] = np.arange(self.count) * self.horizon // self.count
+        self.elapsed[:] = np.arange(self.count) * self.limits // self.count
+
+    def shorten_most(self, steps: int) -> None:
+        """Three copies in four get a time limit of `steps`, if that is shorter."""
+        self.limits[np.arange(self.count) % 4 > 0] = min(steps, self.horizon)
 
     def step(self, actions: np.ndarray) -> Step:
         rewards, terminated, truncated = self.simulator.step(actions)
         self.observations = successors = self.simulator.observe()
         self.elapsed += 1
-        ended = terminated | truncated | (self.elapsed >= self.horizon)
+        ended = terminated | truncated | (self.elapsed >= self.limits)
         finished = ended.nonzero()[0]
         if len(finished):
             self._restart(finished, episode_seeds(self.rng, len(finished)))

@@ -10,7 +10,7 @@ from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.history import History
 from eairl.irl.penalties import between, gradient_penalty, sparsity_penalty
 from eairl.job import Metrics
-from eairl.rl.adam import Adam
+from eairl.rl.optimisers import Adam
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout, RewardSource
 from eairl.rl.rollout import Rollout, Transitions

@@ -10,8 +10,8 @@ from eairl.episodes import run_episodes
 from eairl.irl.expert_rows import ExpertRows
 from eairl.irl.settings import TrainSettings
 from eairl.job import Metrics
-from eairl.rl.adam import Adam
 from eairl.rl.networks import as_tensor
+from eairl.rl.optimisers import Adam
 from eairl.rl.policy import Policy
 from eairl.seeds import episode_seeds
 

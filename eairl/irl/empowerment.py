@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from eairl.envs import Layout
 from eairl.irl.settings import EmpowermentSettings
 from eairl.job import Metrics
-from eairl.rl.adam import Adam
 from eairl.rl.distributions import categorical_log_prob, gaussian_log_prob
 from eairl.rl.networks import MLP, Standardiser
+from eairl.rl.optimisers import Adam
 from eairl.rl.rollout import Transitions
 
 

@@ -1,7 +1,7 @@
 """The imitator: a clone, an adversarial learner, or the best of a race between them."""
 
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from eairl.rl.rollout import Collector
 
 _CLONING_PASSES, _FEWEST_CLONED_ROWS, _MOST_CLONED_ROWS = 100, 400_000, 2_000_000
 _CLONE_NOISE, _CLONE_RATE = 0.2, 0.5  # a clone is only nudged
-_GOOD_ENOUGH = 0.85  # the share of every trait at which imitation can stop, since the challenge goes on from there
+_GOOD_ENOUGH = 0.85  # the share of every trait at which imitation can stop
 _RACED_SHARE = 1 / 3  # of `steps`
 
 
@@ -31,7 +31,7 @@ class Imitation:
     policy: Policy
     curve: list[Metrics]
     env_steps: int
-    adversary: Adversary | None  # None where the clone needed no more
+    adversary: Adversary
 
 
 @dataclass(frozen=True)
@@ -68,27 +68,22 @@ class Imitator:
             learner = self._learner(stack, expert, clone, self.settings.steps)
             return _finished(learner, run_job(learner, self.context), learner.steps)
 
-    def race(self, expert: ExpertRows, standard: Standard, needs_adversary: bool) -> Imitation:
+    def race(self, expert: ExpertRows, standard: Standard, clone: Policy) -> Imitation:
         """Neither start always wins: a poor clone is a trap. So the demonstrations' traits choose."""
-        context, clone = self.context, self.clone(expert)
+        context = self.context
         audition = Audition(self.env, context.stream("audition"), context.threads, standard.limit)
 
         def judge(policy: Policy) -> Judgement:
             shares = [min(each.share, 1) for each in standard.kept(audition(policy), self.layout)] or [0]
             return Judgement(float(np.mean(shares)), final=min(shares) >= _GOOD_ENOUGH)
 
-        cloned = judge(clone)
-        if cloned.final and not needs_adversary:
-            return Imitation(clone, [], 0, None)
         steps = max(round(self.settings.steps * _RACED_SHARE), 1)
         with ExitStack() as stack:
             learners = [self._learner(stack, expert, start, steps) for start in (clone, None)]
             race = Race(learners, judge, max(steps // 3, 1), watch=max(steps // 6, 1))
             curve = run_job(race, context)
             found = _finished(learners[race.running[0]], curve, race.steps)
-        return (
-            found if judge(found.policy).value > cloned.value else Imitation(clone, curve, race.steps, found.adversary)
-        )
+        return found if judge(found.policy).value > judge(clone).value else replace(found, policy=clone)
 
 
 def _finished(learner: PPO, curve: list[Metrics], steps: int) -> Imitation:

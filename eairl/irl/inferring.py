@@ -9,8 +9,8 @@ import torch
 from eairl.envs import EnvRef, Layout, make_batch
 from eairl.irl.empowerment import InverseModel
 from eairl.job import Context
-from eairl.rl.adam import Adam
 from eairl.rl.networks import as_tensor
+from eairl.rl.optimisers import Adam
 from eairl.rl.policy import Policy
 from eairl.rl.rollout import Collector, Transitions
 from eairl.rl.trajectories import PlainEpisode

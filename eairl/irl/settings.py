@@ -7,7 +7,7 @@ from pydantic import Field
 from eairl.envs import EnvRef
 from eairl.envs.budgets import task_settings
 from eairl.irl.methods import find_method
-from eairl.rl.settings import Hidden, PPOSettings, RLSettings, Steps, rl_settings
+from eairl.rl.settings import PRACTICE_STEPS, Hidden, PPOSettings, RLSettings, Steps, rl_settings
 from eairl.settings import Overrides, Settings
 
 _RATE = "The size of its gradient steps."
@@ -59,7 +59,7 @@ class FormulaSettings(Settings):
         default=False, description="Whether to save a formula in place of the discriminator's reward."
     )
     steps: Steps = Field(
-        default=300_000,
+        default=PRACTICE_STEPS,
         description="How many steps a policy chases the formula for while it is mended, or `steps` if fewer.",
     )
     check: bool = Field(default=True, description="Whether to end by checking the formula, and mending it if it fails.")

@@ -19,14 +19,15 @@ from eairl.irl.inferring import with_inferred_actions
 from eairl.irl.methods import DEFAULT_METHOD, find_method
 from eairl.irl.settings import TrainSettings, train_settings
 from eairl.job import Context, OnProgress, Result, run_job
+from eairl.rewards.challenge import LOST
 from eairl.rewards.checking import Yardstick
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
+from eairl.rewards.drafting import allowed_inputs
 from eairl.rewards.evidence import Evidence
-from eairl.rewards.fitting import allowed_inputs, learn_formula
+from eairl.rewards.fitting import Fitting
 from eairl.rewards.network import choose_inputs
 from eairl.rewards.survey import gather_evidence
 from eairl.rewards.traits import Standard, set_standard
-from eairl.rl.auditions import Audition
 from eairl.rl.networks import as_tensor, one_torch_thread
 from eairl.rl.trajectories import PlainEpisode, Trajectories
 from eairl.settings import Overrides
@@ -80,9 +81,13 @@ def _as_published(imitator: Imitator, episodes: list[PlainEpisode], saves_reward
         return evidence, set_standard(evidence)
 
     expert = ExpertRows(episodes, context.stream("rows"))
-    found = imitator.race(expert, survey()[1], True) if settings.start == "best" else imitator.imitate(expert)
+    found = (
+        imitator.race(expert, survey()[1], imitator.clone(expert))
+        if settings.start == "best"
+        else imitator.imitate(expert)
+    )
     result = Result(found.policy, None, imitator.env, settings, found.curve, found.env_steps)
-    if not (saves_reward and found.adversary):
+    if not saves_reward:
         return result
     reward = discriminators_reward(found.adversary, rng)
     return replace(result, reward=reward, yardstick=Yardstick.of(reward, *survey()))
@@ -100,15 +105,18 @@ def _with_formula(imitator: Imitator, episodes: list[PlainEpisode], actions_know
     standard, allowed = set_standard(evidence), allowed_inputs(evidence.quantities, settings.reward.inputs)
     failed = {id(episode) for episode in compress(few, ~evidence.kept)}
     expert = ExpertRows([episode for episode in episodes if id(episode) not in failed], rng)
-    found = imitator.race(expert, standard, False) if settings.start == "best" else imitator.imitate(expert)
 
-    retraining, formula = settings.retraining, settings.formula
-    mending = retraining.model_copy(update={"steps": min(formula.steps, settings.steps)})
-    checking = retraining.model_copy(update={"steps": min(retraining.steps, 2 * settings.steps)})
-    imitation = Result(found.policy, None, env, settings, found.curve, found.env_steps)
-    result = learn_formula(
-        imitation, evidence, standard, allowed, mending, checking if formula.check else None, context
-    )
-    visited = Audition(env, rng, context.threads, standard.limit)(result.policy).steps.observations
+    bout = settings.retraining.lasting(min(settings.formula.steps, settings.steps))
+    fitting, clone = Fitting(evidence, standard, allowed, bout, settings.steps, context), None
+    if settings.start == "best":  # practice on the formula is the quickest way to imitate, wherever it works
+        fitting.begin(clone := imitator.clone(expert))
+    if clone is None or fitting.least(fitting.best) < LOST:
+        found = imitator.race(expert, standard, clone) if clone else imitator.imitate(expert)
+        fitting.log(found.curve, found.env_steps)
+        if clone is None or fitting.least(found.policy) > fitting.least(fitting.challenger):
+            fitting.begin(found.policy)
+    checking = settings.retraining.lasting(min(settings.retraining.steps, 2 * settings.steps))
+    result = replace(fitting.finish(checking if settings.formula.check else None), settings=settings)
+    visited = fitting.played[result.policy].steps.observations
     result.curve[-1]["state_distance"] = expert.state_distance(as_tensor(visited), rng)
     return result

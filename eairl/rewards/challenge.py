@@ -21,7 +21,7 @@ from eairl.rl.trajectories import Trajectories
 
 _REVIEWS = 12
 _MOST_RATIO = 6.0  # between two terms' weights, as shares of the lead. A policy answers slowly, so they would overshoot
-_LOST, _COMPETENT, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.3, 0.15  # shares of the demonstrations' lead
+LOST, COMPETENT, _OUTDONE, _OVERSHOT, _CORNER_CUT = 0.6, 0.8, 1.15, 1.3, 0.15  # shares of the demonstrations' lead
 
 
 class Challenge:
@@ -67,11 +67,13 @@ class Challenge:
         draft, evidence = self.draft, self.draft.evidence
         kept = np.array([each.share for each in self.standard.kept(played, evidence.quantities.layout)])
         traits, ends = kept[: len(draft.aims)], kept[len(draft.aims) :]
-        if not evidence.has_goal and (ends > _COMPETENT).all() and draft.in_use.any():
+        if not evidence.has_goal and (ends > COMPETENT).all() and draft.in_use.any():
             self._balance(played)
+        # A posture is an aim only if it cost the demonstrations something.
+        lost = (traits < LOST) & (~draft.is_posture | (traits[draft.in_use] > _OUTDONE).any())
         self._hold_what_is_overshot(traits)
-        if (traits[draft.in_use] > _COMPETENT).all() and (ends > _COMPETENT).all():
-            draft.take_up([aim.words for aim, share in zip(draft.aims, traits, strict=True) if share < _LOST])
+        if (traits[draft.in_use] > COMPETENT).all() and (ends > COMPETENT).all():
+            draft.take_up([aim.term for aim in compress(draft.aims, lost)])
         self.trail.append([*draft.shifts.tolist(), float(np.log(draft.effort))])
 
     def _hold_what_is_overshot(self, kept: np.ndarray) -> None:

@@ -1,6 +1,9 @@
 """Judging any reward without a true reward: retrain on it, and see which of the demonstrations' traits come back."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +12,10 @@ import numpy as np
 from eairl.demos.data import Demos
 from eairl.envs import EnvRef, describe_env, env_ref
 from eairl.errors import EairlError
-from eairl.job import Context, OnProgress, Result
+from eairl.job import Context, OnProgress, Result, run_job
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
 from eairl.rewards.evidence import Evidence
+from eairl.rewards.practice import practice
 from eairl.rewards.reward import Reward, RewardFunction, reward_in
 from eairl.rewards.survey import gather_evidence
 from eairl.rewards.traits import Kept, Standard, set_standard
@@ -22,7 +26,7 @@ from eairl.rl.networks import one_torch_thread
 from eairl.rl.policy import Policy
 from eairl.rl.race import Judgement
 from eairl.rl.search import search
-from eairl.rl.settings import RLSettings, SearchSettings, rl_settings
+from eairl.rl.settings import PRACTICE_STEPS, RLSettings, SearchSettings, rl_settings
 from eairl.rl.trajectories import Trajectories
 from eairl.settings import Overrides, Settings
 from eairl.threads import thread_count
@@ -30,6 +34,7 @@ from eairl.threads import thread_count
 _CAME_BACK = 0.75  # the share of every trait that a pass needs
 _OPTIMISED = 0.99  # a policy that earns this share of the demonstrations' lead has done as the reward asks
 _PACE = 0.15  # a pass comes early only if no trait lags the earnings by more
+_ON_ITS_WAY, _PATIENCE = 0.4, 250_000  # the share of every trait, and the steps, after which a head start may stand in
 _LOOKS = 24  # at most, in one search
 
 
@@ -51,6 +56,11 @@ class Yardstick(Settings):
         left_out = int((~evidence.kept).sum()), len(evidence.kept)
         return cls(standard=standard, shown=shown, aimless=aimless, idle=idle, left_out=left_out)
 
+    def earned(self, reward: Reward, played: Trajectories) -> float:
+        """The share of the demonstrations' lead. Where they have none, any policy has done as the reward asks."""
+        lead = self.shown["total"] - self.idle
+        return (float(reward.earnings(played, self.standard.limit).mean()) - self.idle) / lead if lead > 0 else math.inf
+
 
 @one_torch_thread()
 def check(
@@ -59,6 +69,7 @@ def check(
     env: str | EnvRef | None = None,
     settings: Overrides | RLSettings | None = None,
     *,
+    start: Policy | None = None,
     seed: int = 0,
     threads: int | None = None,
     on_progress: OnProgress | None = None,
@@ -66,41 +77,65 @@ def check(
     """Retrain on `reward` in `env`, by default the demonstrations' own. The result has the `verdict` and that policy.
 
     In place of the demonstrations, a reward that `train` learned can be given with the `yardstick` of its result.
+    `start` is a policy that imitates them, such as the one that `train` learned. It shortens the check of a slow task.
     """
     context = Context(seed, thread_count(threads), on_progress)
     if isinstance(demos, Yardstick):
         if env is None:
             raise EairlError("A yardstick does not name its environment. Give it, as env=.")
-        ref = env_ref(env)
-        return retrain_and_judge(
-            reward_in(reward, describe_env(ref).layout, ref.id), demos, ref, rl_settings(ref, settings), context
-        )
-    ref = env_of(demos, env)
-    resolved, (episodes, layout) = rl_settings(ref, settings), plain_episodes(demos, ref)
-    moved, few = reward_in(reward, layout, ref.id), enough_of(episodes, context.stream("demonstrations"))
-    evidence = gather_evidence(Trajectories.of(few), ref, layout, resolved.steps, context)
-    return retrain_and_judge(moved, Yardstick.of(moved, evidence, set_standard(evidence)), ref, resolved, context)
+        ref, yardstick = env_ref(env), demos
+        resolved, moved = rl_settings(ref, settings), reward_in(reward, describe_env(ref).layout, ref.id)
+    else:
+        ref = env_of(demos, env)
+        resolved, (episodes, layout) = rl_settings(ref, settings), plain_episodes(demos, ref)
+        moved, few = reward_in(reward, layout, ref.id), enough_of(episodes, context.stream("demonstrations"))
+        evidence = gather_evidence(Trajectories.of(few), ref, layout, resolved.steps, context)
+        yardstick = Yardstick.of(moved, evidence, set_standard(evidence))
+
+    def practised(start: Policy) -> Policy:
+        bout, phase = resolved.lasting(PRACTICE_STEPS), context.in_phase("head start")
+        with practice(moved, ref, start, bout, phase) as learner:
+            run_job(learner, phase)
+        return learner.policy
+
+    head_start = start and partial(practised, start.moved_to(moved.layout, ref.id))
+    return retrain_and_judge(moved, yardstick, ref, resolved, context, head_start)
 
 
 def retrain_and_judge(
-    reward: Reward, yardstick: Yardstick, env: EnvRef, settings: RLSettings, context: Context
+    reward: Reward,
+    yardstick: Yardstick,
+    env: EnvRef,
+    settings: RLSettings,
+    context: Context,
+    head_start: Callable[[], Policy] | None,
 ) -> Result:
-    """One quick policy settles most cases. The whole search runs only if that one neither passes nor earns enough."""
-    standard, shown, aimless = yardstick.standard, yardstick.shown["total"], yardstick.idle
-    audition, source = Audition(env, context.stream("audition"), context.threads, standard.limit), FrozenReward(reward)
+    """One quick policy settles most cases. The whole search runs only if that one neither passes nor earns enough.
 
-    def earned(played: Trajectories) -> float:
-        """Where aimless behaviour earns no less than the demonstrations, any policy has done as the reward asks."""
-        lead = shown - aimless
-        return (float(reward.earnings(played, standard.limit).mean()) - aimless) / lead if lead > 0 else float("inf")
+    A gait takes long to perfect. So once the quick policy shows that the reward leads towards every trait, it is enough
+    that the reward also holds them: in `head_start`, an imitator that has gone on to train on it.
+    """
+    standard, source = yardstick.standard, FrozenReward(reward)
+    audition = Audition(env, context.stream("audition"), context.threads, standard.limit)
 
-    def judge(policy: Policy) -> Judgement:
+    def has(played: Trajectories, bar: float) -> bool:
+        share, least = yardstick.earned(reward, played), standard.least(played, reward.layout)
+        return least >= max(bar + 0.05, min(share, 1) - _PACE) and bar <= share < math.inf
+
+    @cache
+    def held() -> tuple[Policy, Trajectories] | None:
+        policy = head_start and head_start()
+        return (policy, played) if policy and has(played := audition(policy), _CAME_BACK) else None
+
+    def is_on_its_way(policy: Policy, played: Trajectories) -> bool:
+        return bool(policy.standardiser.count >= _PATIENCE and has(played, _ON_ITS_WAY) and held())
+
+    def judge(policy: Policy, may_hand_over: bool) -> Judgement:
         played = audition(policy)
-        share, least = earned(played), standard.least(played, reward.layout)
-        passes = least >= max(_CAME_BACK + 0.05, min(share, 1) - _PACE) and _CAME_BACK <= share < float("inf")
+        share, least = yardstick.earned(reward, played), standard.least(played, reward.layout)
         # A trait may come after the earnings do, so a reward fails early only where they are well beyond doubt.
         fails = share >= _OPTIMISED and least < (0.3 if share < 1.1 else _CAME_BACK)
-        return Judgement(share, final=passes or fails)
+        return Judgement(share, fails or has(played, _CAME_BACK) or (may_hand_over and is_on_its_way(policy, played)))
 
     quick = settings.model_copy(
         update={"steps": max(settings.steps // 2, 1), "search": SearchSettings(restarts=1, scouts=0)}
@@ -108,30 +143,41 @@ def retrain_and_judge(
     steps = 0
     for name, attempt in (("check", quick), ("check again", settings)):
         watch = max(attempt.steps // _LOOKS, 4 * audition.limit * len(audition.seeds))
-        result = search(env, lambda _: source, judge, attempt, context.in_phase(name + context.phase), watch=watch)
-        played, steps = audition(result.policy), steps + result.env_steps
-        kept = sorted(standard.kept(played, reward.layout), key=lambda each: each.share)
-        verdict = _verdict(kept, earned(played), steps)
-        if verdict.verdict != "unclear" or not kept:
+        judging, phase = partial(judge, may_hand_over=attempt is quick), context.in_phase(name + context.phase)
+        result = search(env, lambda _: source, judging, attempt, phase, watch=watch)
+        policy, played, steps = result.policy, audition(result.policy), steps + result.env_steps
+        verdict = _verdict(standard.kept(played, reward.layout), yardstick.earned(reward, played), steps)
+        if verdict.verdict == "unclear" and attempt is quick and is_on_its_way(policy, played) and (found := held()):
+            so_far, (policy, played) = verdict.findings[0].kept, found
+            verdict = _verdict(standard.kept(played, reward.layout), yardstick.earned(reward, played), steps, so_far)
+        if verdict.verdict != "unclear" or not verdict.findings:
             break
     terms = {"new": term_means(reward, played, standard.limit)}
-    return replace(result, reward=reward, env_steps=steps, terms=terms, verdict=verdict, yardstick=yardstick)
+    result = replace(result, policy=policy, reward=reward, env_steps=steps)
+    return replace(result, terms=terms, verdict=verdict, yardstick=yardstick)
 
 
-def _verdict(kept: list[Kept], earned: float, steps: int) -> Verdict:
+def _verdict(kept: list[Kept], earned: float, steps: int, so_far: float | None = None) -> Verdict:
+    """`so_far` is how far the new policy had come, where the rest is of one with a head start."""
     findings = tuple(
-        Finding(trait=each.words, kept=round(each.share, 3), came_back=each.share >= _CAME_BACK) for each in kept
+        Finding(trait=each.words, kept=round(each.share, 3), came_back=each.share >= _CAME_BACK)
+        for each in sorted(kept, key=lambda each: each.share)
     )
     lost = " and ".join([each.trait for each in findings if not each.came_back][:3])
     word: Literal["pass", "fail", "unclear"]
     if not findings:
         word, reason = "unclear", "Nothing sets the demonstrations clearly apart from aimless behaviour."
-    elif earned == float("inf"):
+    elif earned == math.inf:
         word, reason = "fail", "This reward pays aimless behaviour no less than it pays the demonstrations."
         reason += f" They {lost}; a policy trained on it does not." * bool(lost)
     elif not lost:
         traits = " and ".join(each.trait for each in findings[:4])
         word, reason = "pass", f"The demonstrations {traits}; so does a new policy trained on this reward alone."
+        if so_far is not None:
+            reason = (
+                f"The demonstrations {traits}; so does an imitator that goes on to train on this reward, "
+                f"and a new policy was {so_far:.0%} of the way there when the check stopped."
+            )
     elif earned >= _OPTIMISED:
         word = "fail"
         reason = f"The demonstrations {lost}; a policy trained on this reward does not, and earns as much as they do."
@@ -141,5 +187,5 @@ def _verdict(kept: list[Kept], earned: float, steps: int) -> Verdict:
             f"The demonstrations {lost}; a policy trained on this reward does not, but it earns only "
             f"{max(earned, 0):.0%} of what they gain. The reward may be right and too hard for PPO; try more steps."
         )
-    share = None if earned == float("inf") else round(earned, 3)
+    share = None if earned == math.inf else round(earned, 3)
     return Verdict(verdict=word, reason=reason, findings=findings, earned=share, env_steps=steps)

@@ -6,11 +6,10 @@ import numpy as np
 
 from eairl.rewards.evidence import Evidence, Offer, Snippets, as_difference
 from eairl.rewards.quantities import Readings
-from eairl.rl.trajectories import Trajectories
 
 _SHORTLIST, _MOST_TERMS, _MOST_SNIPPETS = 32, 6, 1000
 _TELLING = 0.06  # a term that is in more doubt is not offered, unless there is no better
-_DRAWS = 30  # each snippet of the demonstrations must beat the best of this many from each group of rivals
+_DRAWS = 30  # each snippet of the demonstrations must beat the best of this many aimless ones
 _SHRINK, _PRICE = 0.03, 0.08  # the cost of a term's weight, and of its place
 _ALIKE = 0.8  # the correlation at which two terms say the same
 _UNHELD = 0.6  # demonstrations that are this far from a place, relative to aimless behaviour, do not hold it at all
@@ -59,18 +58,26 @@ def held(offer: Offer, evidence: Evidence) -> Offer | None:
     return next((each for each in twins if each.looseness < _UNHELD), None) if offer.is_straight else offer
 
 
-def choose_terms(offers: Sequence[Offer], evidence: Evidence, rivals: Sequence[Trajectories]) -> list[Offer]:
+def postures(offers: Sequence[Offer], evidence: Evidence) -> list[Offer]:
+    """Whoever goes flat out has no choice of posture. So beside an aim of ever more speed, a position that is only
+    loosely held is taken for part of the gait."""
+    placed = [each for each in offers if evidence.mechanics.positions.issuperset(each.term.inputs)]
+    flat_out = any(each.is_straight and each not in placed for each in offers)
+    return [each for each in placed if flat_out and (each.is_straight or each.looseness > _TIGHT)]
+
+
+def choose_terms(offers: Sequence[Offer], evidence: Evidence) -> list[Offer]:
     """Add, drop and swap terms while that pays. For a given set of terms, the best weights are a convex problem."""
     if not offers:
         return []
     bar = max(_TELLING, 1.5 * min(map(evidence.doubt, offers)))
     offers = [offer for offer in offers if evidence.doubt(offer) <= bar][:_SHORTLIST]
     shown = evidence.shown
-    groups = [Snippets(shown, evidence.quantities, evidence.snippet, shown.late), *map(evidence.snippets, rivals)]
+    groups = [Snippets(shown, evidence.quantities, evidence.snippet, shown.late), evidence.snippets(evidence.aimless)]
     tables = [np.stack([group.means(offer.term, offer.blur) for offer in offers], axis=1) for group in groups]
     tables = [table[:: len(table) // _MOST_SNIPPETS + 1] for table in tables]
     pooled = np.concatenate(tables)
-    ours, *theirs = (
+    ours, theirs = (
         ((table - pooled.mean(axis=0)) / (pooled.std(axis=0) + 1e-9)).astype(np.float32) for table in tables
     )
     prices = np.array([price(offer, evidence) for offer in offers])
@@ -97,25 +104,21 @@ def choose_terms(offers: Sequence[Offer], evidence: Evidence, rivals: Sequence[T
     return list(dict.fromkeys(in_its_likeliest_form(offers[index], evidence) for index in chosen))
 
 
-def _ranking_costs(sets: np.ndarray, ours: np.ndarray, theirs: Sequence[np.ndarray]) -> np.ndarray:
-    """For each set of columns, the logistic loss of our rows against each group's best, at the best weights."""
-    ours, *theirs = (np.ascontiguousarray(table[:, sets].transpose(1, 0, 2)) for table in (ours, *theirs))
+def _ranking_costs(sets: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """For each set of columns, the logistic loss of our rows against their best, at the best weights."""
+    ours, theirs = (np.ascontiguousarray(table[:, sets].transpose(1, 0, 2)) for table in (ours, theirs))
     weights = np.full((len(sets), sets.shape[1], 1), 1.5, np.float32)
     step, last = np.full_like(weights, 0.4), np.zeros_like(weights)
     for _ in range(25):
-        cost, gradient = _SHRINK * weights.sum(axis=(1, 2)), np.full_like(weights, _SHRINK)
-        for group in theirs:
-            paid = group @ weights
-            top = paid.max(axis=1, keepdims=True)
-            chances = np.exp(paid - top)
-            total = chances.sum(axis=1, keepdims=True)
-            behind = top + np.log(total * _DRAWS / group.shape[1]) - ours @ weights
-            losing = (1 + np.tanh(behind / 2)) / 2
-            best = group.transpose(0, 2, 1) @ chances / total
-            cost += np.logaddexp(0, behind).mean(axis=(1, 2)) / len(theirs)
-            gradient += (best * losing.sum(axis=1, keepdims=True) - ours.transpose(0, 2, 1) @ losing) / (
-                ours.shape[1] * len(theirs)
-            )
+        paid = theirs @ weights
+        top = paid.max(axis=1, keepdims=True)
+        chances = np.exp(paid - top)
+        total = chances.sum(axis=1, keepdims=True)
+        behind = top + np.log(total * _DRAWS / theirs.shape[1]) - ours @ weights
+        losing = (1 + np.tanh(behind / 2)) / 2 / ours.shape[1]
+        best = theirs.transpose(0, 2, 1) @ chances / total
+        cost = _SHRINK * weights.sum(axis=(1, 2)) + np.logaddexp(0, behind).mean(axis=(1, 2))
+        gradient = _SHRINK + best * losing.sum(axis=1, keepdims=True) - ours.transpose(0, 2, 1) @ losing
         # Each weight has its own step, which grows while the slope keeps its sign (Rprop).
         step, last = np.minimum(step * np.where(gradient * last < 0, 0.5, 1.2), 1).astype(np.float32), gradient
         weights = weights * np.exp(-step * np.sign(gradient))

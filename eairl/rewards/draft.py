@@ -8,7 +8,7 @@ import numpy as np
 from eairl.rewards.evidence import Evidence
 from eairl.rewards.formula import Ends, Formula
 from eairl.rewards.offers import rounded
-from eairl.rewards.terms import Term, weighted
+from eairl.rewards.terms import AnyTerm, Term, weighted
 from eairl.rewards.traits import Trait
 
 LEAST_EFFORT = 0.05  # the cost of full effort, in units of the demonstrations' lead over aimless behaviour
@@ -21,18 +21,19 @@ class Draft:
 
     saved = ("shifts", "effort", "in_use")
 
-    def __init__(self, aims: list[Trait], in_use: int, evidence: Evidence, with_effort: bool) -> None:
-        """The first `in_use` of `aims` begin in the formula, and the rest wait."""
-        self.aims, self.evidence, self.with_effort = aims, evidence, with_effort
-        self.in_use = np.arange(len(aims)) < in_use
-        self.shifts, self.effort = np.zeros(len(aims)), LEAST_EFFORT
+    def __init__(self, aims: list[Trait], in_use: int, postures: list[Trait], evidence: Evidence) -> None:
+        """The first `in_use` of `aims` begin in the formula. The rest wait, as do `postures`."""
+        self.aims, self.evidence = aims + postures, evidence
+        self.with_effort = not evidence.quantities.layout.discrete
+        self.in_use, self.is_posture = np.arange(len(self.aims)) < in_use, np.arange(len(self.aims)) >= len(aims)
+        self.shifts, self.effort = np.zeros(len(self.aims)), LEAST_EFFORT
 
-    def take_up(self, lost: list[str]) -> bool:
+    def take_up(self, lost: list[AnyTerm]) -> bool:
         """Add the first waiting aim that is among the `lost` traits and says something new, if there is one."""
         aimed = {name for aim in compress(self.aims, self.in_use) for name in aim.term.inputs}
         for index, aim in enumerate(self.aims):
             is_new = aim.bend or not aimed.issuperset(aim.term.inputs)
-            if is_new and aim.words in lost and not self.in_use[index]:
+            if is_new and aim.term in lost and not self.in_use[index]:
                 self.shifts[index] = self.shifts[self.in_use].mean() if self.in_use.any() else 0
                 self.in_use[index] = True
                 return True

@@ -1,122 +1,104 @@
-"""From demonstrations and any imitator of them to a formula: choose its terms, then challenge them."""
+"""From demonstrations and any imitator of them to a formula, its verdict, and a better imitator."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import math
 from dataclasses import replace
 
-from eairl.envs import make_batch
-from eairl.job import Context, Metrics, Result, run_job
-from eairl.rewards.challenge import Challenge
+from eairl.job import Context, Job, Metrics, Result, run_job
+from eairl.rewards.challenge import COMPETENT, Challenge
 from eairl.rewards.checking import Yardstick, retrain_and_judge
-from eairl.rewards.choosing import choose_terms, held
 from eairl.rewards.draft import Draft
-from eairl.rewards.evidence import Evidence, Offer
-from eairl.rewards.quantities import Quantities
-from eairl.rewards.rivals import spoiled
-from eairl.rewards.traits import Standard, Trait, distinct_offers, towards_the_goal
-from eairl.rewards.transfer import FrozenReward
+from eairl.rewards.drafting import draft_formula
+from eairl.rewards.evidence import Evidence
+from eairl.rewards.practice import practice
+from eairl.rewards.traits import Standard
 from eairl.rl.auditions import Audition
 from eairl.rl.policy import Policy
-from eairl.rl.ppo import PPO
-from eairl.rl.rollout import Collector
 from eairl.rl.settings import RLSettings
-from eairl.rl.styles import styled, styles_for
+from eairl.rl.trajectories import Trajectories
 
 _REPAIRS = 2  # how often a formula that fails its check takes up what was lost and tries again
-_GAIT = 0.4  # a trait driven this much more directly than the chosen terms waits until a challenger has lost it
+# Shares of the demonstrations' lead: enough after one bout, enough after more, and too little gain to go on for.
+_AS_SHOWN, _NEARLY, _GAIN = 0.98, 0.95, 0.02
 
 
-def allowed_inputs(quantities: Quantities, patterns: Sequence[str] | None) -> set[str]:
-    """The quantities that match `patterns`, and those derived from columns that do."""
-    named = set(quantities.names if patterns is None else quantities.matching(patterns, quantities.names))
-    return {name for name in quantities.of_states if name in named or quantities.sources(name) <= named}
+class Fitting:
+    draft: Draft
+    challenger: Policy  # the last policy to chase the draft
 
+    def __init__(
+        self, evidence: Evidence, standard: Standard, allowed: set[str], bout: RLSettings, steps: int, context: Context
+    ) -> None:
+        """A policy chases the formula for one `bout` after another, and for at most `steps` in a row."""
+        self.evidence, self.standard, self.allowed, self.context = evidence, standard, allowed, context
+        self.bout, self.most_steps, self.mends, self.bouts = bout, steps, True, 0
+        self.audition = Audition(evidence.env, context.stream("choice"), context.threads, standard.limit)
+        self.played: dict[Policy, Trajectories] = {}
+        self.curve: list[Metrics] = []
+        self.env_steps = 0
 
-def learn_formula(
-    imitation: Result,
-    evidence: Evidence,
-    standard: Standard,
-    allowed: set[str],
-    mending: RLSettings,
-    checking: RLSettings | None,
-    context: Context,
-) -> Result:
-    """`imitation` with a formula, its verdict, and the policy that has most of the demonstrations' traits."""
-    draft, result = draft_formula(evidence, standard, imitation.policy, allowed, context), imitation
-    policies = [imitation.policy]
-    for attempt in range(1 + _REPAIRS):
-        again = f" {attempt + 1}" * bool(attempt)
-        challenger, curve, steps = challenge(
-            draft, standard, imitation.policy, mending, context.in_phase("mend" + again)
-        )
-        curve = [row | {"steps": result.env_steps + (row["steps"] or 0)} for row in curve]
-        formula, policies = draft.formula(), [*policies, challenger]
-        yardstick = Yardstick.of(formula, evidence, standard)
-        result = replace(
-            result, reward=formula, yardstick=yardstick, curve=result.curve + curve, env_steps=result.env_steps + steps
-        )
-        if checking is None:
-            break
-        checked = retrain_and_judge(formula, yardstick, evidence.env, checking, replace(context, phase=again))
-        result = replace(
-            result, verdict=checked.verdict, terms=checked.terms, env_steps=result.env_steps + checked.env_steps
-        )
-        policies.append(checked.policy)
-        assert checked.verdict is not None
-        lost = [finding.trait for finding in checked.verdict.findings if not finding.came_back]
-        if checked.verdict.verdict != "fail" or not draft.take_up(lost):
-            break
-    audition, layout = Audition(evidence.env, context.stream("choice"), context.threads, standard.limit), formula.layout
-    lead = max(yardstick.shown["total"] - yardstick.idle, 1e-9)
+    def log(self, curve: list[Metrics], steps: int) -> None:
+        self.curve += [row | {"steps": self.env_steps + (row["steps"] or 0)} for row in curve]
+        self.env_steps += steps
 
-    def likeness(policy: Policy) -> float:
+    def least(self, policy: Policy) -> float:
+        """Its share of the trait that it has least of. From now on it is among the policies to choose from."""
+        if policy not in self.played:
+            self.played[policy] = self.audition(policy)
+        return self.standard.least(self.played[policy], policy.layout)
+
+    @property
+    def best(self) -> Policy:
         """The traits come first, since the formula may miss some. Among policies that have them, it decides."""
-        played = audition(policy)
-        return (
-            min(standard.least(played, layout), 0.9) + float(formula.earnings(played, standard.limit).mean()) / lead / 2
+        formula = self.draft.formula()
+        yardstick = Yardstick.of(formula, self.evidence, self.standard)
+        return max(
+            self.played,
+            key=lambda each: min(self.least(each), 0.9) + min(yardstick.earned(formula, self.played[each]), 2) / 2,
         )
 
-    return replace(result, policy=max(policies, key=likeness))
+    def begin(self, imitator: Policy) -> None:
+        self.draft = draft_formula(self.evidence, self.standard, self.allowed)
+        self.least(imitator)
+        self._mend(imitator)
 
+    def _mend(self, policy: Policy) -> None:
+        """Until the challenger does as well as the demonstrations, or gains nothing."""
+        steps, left, reviewed, enough = self.bout.steps, self.most_steps, self.mends, _AS_SHOWN
+        before = -math.inf
+        while left >= self.bout.steps:
+            policy = self.challenger = self._bout(policy, min(steps, left), reviewed)
+            least = self.least(policy)
+            if least >= enough or least < before + _GAIN:
+                return
+            steps, left, enough, before = 2 * self.bout.steps, left - steps, _NEARLY, least
+            reviewed &= least < COMPETENT or self.draft.in_use.sum() > 1  # a lone aim has little to be weighed against
 
-def draft_formula(
-    evidence: Evidence, standard: Standard, imitator: Policy, allowed: set[str], context: Context
-) -> Draft:
-    offers = [offer for offer in evidence.offers if allowed.issuperset(offer.term.inputs)]
-    chosen = (
-        towards_the_goal(evidence, offers)
-        if evidence.has_goal
-        else _against_rivals(offers, evidence, imitator, context)
-    )
+    def _bout(self, start: Policy, steps: int, reviewed: bool) -> Policy:
+        self.bouts += 1
+        env, context = self.evidence.env, self.context.in_phase(f"mend {self.bouts}".removesuffix(" 1"))
+        with practice(self.draft.formula(), env, start, self.bout.lasting(steps), context) as learner:
+            audition = Audition(env, context.stream("reviews"), context.threads, self.standard.limit)
+            job: Job = Challenge(learner, self.draft, self.standard, audition) if reviewed else learner
+            self.log(run_job(job, context), learner.steps)
+        return learner.policy
 
-    # Two terms that both ask for ever more are traded on a knife's edge, which another body tips. So one is enough.
-    chosen.sort(key=lambda offer: (not offer.is_straight, offer.matched))
-    twins = [held(offer, evidence) for offer in chosen]
-    chosen[1:] = filter(None, twins[1:])
-    aims = [Trait.of(offer) for offer in (*chosen, *twins[:1]) if offer]
-    aims += [trait for trait in standard.traits if allowed.issuperset(trait.term.inputs)]
-    return Draft(
-        list({aim.term: aim for aim in aims}.values()), len(chosen), evidence, not evidence.quantities.layout.discrete
-    )
-
-
-def _against_rivals(offers: list[Offer], evidence: Evidence, imitator: Policy, context: Context) -> list[Offer]:
-    rivals = [evidence.aimless, spoiled(imitator, evidence.env, 128, context.stream("spoiled"), context.threads)]
-    chosen = choose_terms(offers, evidence, rivals)
-    most_direct = max((evidence.directness(offer.term) for offer in chosen), default=0) + _GAIT
-    others = [
-        each for each in offers if evidence.directness(each.term) <= most_direct and not evidence.is_rest(each.term)
-    ]
-    return distinct_offers(evidence, chosen, others)
-
-
-def challenge(
-    draft: Draft, standard: Standard, imitator: Policy, settings: RLSettings, context: Context
-) -> tuple[Policy, list[Metrics], int]:
-    """Mends `draft` in place. Returns the challenger, its curve and its steps."""
-    env, rng, threads = draft.evidence.env, context.stream("challenger"), context.threads
-    ppo = styled(styles_for(env, rng, threads).continued, settings.ppo, imitator.layout.discrete)
-    with closing(make_batch(env, ppo.envs, rng, threads)) as batch:
-        learner = PPO(Collector(batch, rng), FrozenReward(draft.formula()), ppo, settings.steps, rng, threads, imitator)
-        curve = run_job(Challenge(learner, draft, standard, Audition(env, rng, threads, standard.limit)), context)
-    return learner.policy, curve, learner.steps
+    def finish(self, checking: RLSettings | None) -> Result:
+        """With no `checking`, there is no verdict."""
+        env, checked = self.evidence.env, None
+        for attempt in range(1 + _REPAIRS):
+            formula = self.draft.formula()
+            yardstick = Yardstick.of(formula, self.evidence, self.standard)
+            if checking is None:
+                break
+            context = replace(self.context, phase=f" {attempt + 1}" * bool(attempt))
+            checked = retrain_and_judge(formula, yardstick, env, checking, context, lambda: self.challenger)
+            self.env_steps += checked.env_steps
+            self.least(checked.policy)
+            assert checked.verdict is not None
+            missed = {finding.trait for finding in checked.verdict.findings if not finding.came_back}
+            lost = [trait.term for trait in self.standard.traits if trait.words in missed]
+            if checked.verdict.verdict != "fail" or attempt == _REPAIRS or not self.draft.take_up(lost):
+                break
+            self._mend(self.best)
+        result = Result(self.best, formula, env, self.bout, self.curve, self.env_steps, yardstick=yardstick)
+        return replace(result, verdict=checked.verdict, terms=checked.terms) if checked else result

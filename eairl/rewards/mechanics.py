@@ -14,11 +14,13 @@ from eairl.seeds import episode_seeds
 
 _COPIES, _STEPS = 64, 48
 _SAME = 0.9  # the correlation at which one quantity is another's rate of change
+_ROUGHLY = 0.7  # enough to know a position by, though impacts blur its rate
 
 
 class Mechanics(NamedTuple):
     directness: dict[str, float]  # from 0 to 1: how far one action alone drives it, as a motor does its joint
     rates: set[str]  # those that are another's rate of change
+    positions: set[str]  # those whose rate of change is another
 
 
 def probe(
@@ -47,7 +49,8 @@ def probe(
     following = _correlations((before + after) / 2, change)
     np.fill_diagonal(following, 0)
     rates = {name for name, best in zip(names, following.max(axis=1), strict=True) if best > _SAME}
-    return Mechanics(dict(zip(names, directness.tolist(), strict=True)), rates)
+    positions = {name for name, best in zip(names, following.max(axis=0), strict=True) if best > _ROUGHLY}
+    return Mechanics(dict(zip(names, directness.tolist(), strict=True)), rates, positions)
 
 
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -72,7 +72,7 @@ class _Space:
 def bends(region: Region, played: Trajectories, readings: Readings) -> np.ndarray:
     """How far each episode ever is from the straight line between its start and its finish, in the region's inputs."""
     rows = np.stack([readings[name] for name in region.region], axis=1) / region.scale
-    firsts = rows[played.last_rows - played.lengths + 1]
+    firsts = rows[played.first_rows]
     lines, offsets = (rows[played.last_rows] - firsts)[played.episodes], rows - firsts[played.episodes]
     along = ((offsets * lines).sum(axis=1) / (np.square(lines).sum(axis=1) + 1e-12)).clip(0, 1)
     return played.peaks(np.linalg.norm(offsets - along[:, None] * lines, axis=1))
@@ -86,7 +86,7 @@ def find_detour(
     if len(names) < 2:
         return None
     space, every_row = _Space(names[:3], shown, aimless, quantities, one_unit=True), np.ones(shown.lengths.sum(), bool)
-    firsts, lasts = space.ours[shown.last_rows - shown.lengths + 1], space.ours[shown.last_rows]
+    firsts, lasts = space.ours[shown.first_rows], space.ours[shown.last_rows]
     points, shares = _spread_out(space.ours), np.linspace(0, 1, 32)[:, None]
     lines = (first + shares * (last - first) for first, last in zip(firsts, lasts, strict=True))
     straight = float(np.quantile([nearest_distance(line, points).max() for line in lines], 0.75))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from eairl.envs import EnvRef, make_batch
-from eairl.rl.policy import Policy
 from eairl.rl.trajectories import PlainEpisode, Trajectories, UnitActor, play
 from eairl.seeds import episode_seeds
 
@@ -56,20 +55,3 @@ def aimless(env: EnvRef, limit: int, steps: int, rng: np.random.Generator, threa
                 influenced |= (one[: len(other)] != other[: len(one)]).any(axis=0)
             episodes += played
     return Aimless(Trajectories.of(episodes), influenced)
-
-
-def spoiled(policy: Policy, env: EnvRef, limit: int, rng: np.random.Generator, threads: int) -> Trajectories:
-    """The imitator, each copy with its own lasting error in what it sees and in what it does."""
-    spread, shape = policy.standardiser.variance.sqrt().numpy(), (_COPIES, policy.layout.action_size)
-
-    def spoil() -> UnitActor:
-        size = rng.random((_COPIES, 1))
-        offset, gain = 0.3 * size * rng.normal(size=shape), np.exp(0.3 * size * rng.normal(size=shape))
-        shift = 0.5 * size * spread * rng.normal(size=(_COPIES, len(spread)))
-        return lambda seen: policy.outputs(seen + shift) * gain + offset
-
-    rounds = np.clip(_MOST_NUMBERS // (_COPIES * limit * len(spread)), 1, 3)
-    with closing(make_batch(env, _COPIES, rng, threads)) as batch:
-        return Trajectories.of(
-            [each for _ in range(rounds) for each in play(spoil(), batch, episode_seeds(rng, _COPIES), limit)]
-        )

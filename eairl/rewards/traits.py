@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eairl.envs import Layout
-from eairl.rewards.choosing import alike, choose_terms, held, overlap, price
+from eairl.rewards.choosing import alike, choose_terms, held, overlap, postures, price
 from eairl.rewards.endings import reached_goal
 from eairl.rewards.evidence import LOOSE, Evidence, Offer
 from eairl.rewards.formula import Ends
@@ -150,8 +150,9 @@ def set_standard(evidence: Evidence) -> Standard:
     else:
         bar = 1.5 * max(_CLEAR, min(map(evidence.doubt, offers), default=0))
         telling = [each for each in offers if evidence.doubt(each) <= bar and each.matched < _WEAK]
-        chosen = choose_terms(telling, evidence, [aimless])
+        chosen = choose_terms(telling, evidence)
         distinct = distinct_offers(evidence, chosen, [each for each in offers if not evidence.is_rest(each.term)])
+        distinct = [each for each in distinct if each not in postures(distinct, evidence)]
         traits = [*map(Trait.of, distinct), *_detour(evidence, distinct)]
     limit = int(3 * np.quantile(shown.lengths, 0.75) if evidence.has_goal else shown.lengths.max())
     lengths = float(shown.lengths.mean()), float(aimless.lengths.sum() / max(aimless.terminated.sum(), 1))

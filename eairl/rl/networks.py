@@ -64,6 +64,12 @@ class Standardiser(nn.Module):
         self.mean.add_(shift, alpha=share)
         self.scale.copy_((self.variance + 1e-8).rsqrt())
 
+    def widen(self, rows: Tensor) -> None:
+        """Make room in those columns alone in which most of `rows` lie far out."""
+        astray = self.forward(rows).abs().median(dim=0).values > self.LIMIT / 3
+        self.variance[astray] = (rows - self.mean).square().mean(dim=0)[astray]
+        self.scale.copy_((self.variance + 1e-8).rsqrt())
+
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean).mul_(self.scale).clamp_(-self.LIMIT, self.LIMIT)
 

@@ -5,12 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from eairl.job import Metrics, diverged
-from eairl.rl.adam import Adam
 from eairl.rl.advantages import advantages, centred_rewards, discounted_sums
 from eairl.rl.networks import MLP, as_tensor
+from eairl.rl.optimisers import Adam, Soap
 from eairl.rl.policy import Policy
 from eairl.rl.reward_source import Payout, RewardSource
 from eairl.rl.rollout import Collector, Rollout
@@ -19,6 +19,7 @@ from eairl.rl.settings import PPOSettings
 MAX_GRADIENT_NORM = 0.5
 _CRITIC_ROUNDS = 6  # before an old policy is touched, since a new critic's advice would wreck it
 _CONTINUED_RATE = 0.4  # of the learning rate, for an old policy
+_PACING = 0.15  # how sharply the learning rate answers a change in the policy that is off its target
 
 
 def clipped_policy_loss(log_probs: Tensor, old_log_probs: Tensor, advantage: Tensor, clip: float) -> Tensor:
@@ -35,7 +36,7 @@ class PPO:
 
     saved = (
         *("collector", "source", "policy", "critic", "policy_optimiser", "critic_optimiser"),
-        *("rng", "steps", "mean_square_return", "late_metrics"),
+        *("rng", "steps", "mean_square_return", "policy_rate", "late_metrics"),
     )
 
     def __init__(
@@ -54,9 +55,12 @@ class PPO:
         if start:
             self.policy = start.moved_to(layout, "this environment")
             self.policy.log_std.data.fill_(math.log(settings.initial_std))
+        # A few falls would widen an old policy's units, and so blunt the very reflexes that prevent falls.
+        self.keeps_units = bool(self.policy.standardiser.count)
         self.critic = MLP(layout.observation_size, settings.hidden, 1, rng, 0.1)
-        self.policy_optimiser = Adam(self.policy.parameters(), MAX_GRADIENT_NORM)
-        self.critic_optimiser = Adam(self.critic.parameters(), MAX_GRADIENT_NORM)
+        optimiser = {"adam": Adam, "soap": Soap}[settings.optimiser]
+        self.policy_optimiser = optimiser(self.policy.parameters(), MAX_GRADIENT_NORM)
+        self.critic_optimiser = optimiser(self.critic.parameters(), MAX_GRADIENT_NORM)
         self.round_steps = settings.envs * settings.rollout
         self.steps, self.total_steps = 0, math.ceil(steps / self.round_steps) * self.round_steps
         self.mean_square_return = 0.0
@@ -68,6 +72,8 @@ class PPO:
 
     def advance(self) -> Metrics:
         done, standardiser = self.steps / self.total_steps, self.policy.standardiser
+        if final_std := min(self.settings.final_std, self.settings.initial_std):
+            self.policy.log_std.data.fill_(math.log(final_std * done + self.settings.initial_std * (1 - done)))
         rollout = self.collector.collect(self.policy, self.settings.rollout, self.source.noise_memory)
         self.settle()
         with torch.no_grad():
@@ -80,9 +86,9 @@ class PPO:
                 "policy_entropy": self.policy.entropy(rollout.outputs).item(),
                 **self.late_metrics,
             }
+            if first := not self.steps:
+                (standardiser.widen if self.keeps_units else standardiser.update)(rollout.transitions.observations)
             self.steps += self.round_steps
-            if first := not standardiser.count:
-                standardiser.update(rollout.transitions.observations)
             states = standardiser(rollout.transitions.observations)
             advantage, value_targets = self._estimate(rollout, payout, states)
         minibatches = self._minibatches()
@@ -100,7 +106,8 @@ class PPO:
             return metrics
         if self.steps > self.idle_steps:
             metrics |= self._update_policy(rollout, payout, states, advantage, minibatches, done)
-        standardiser.update(rollout.transitions.observations)
+        if not self.keeps_units:
+            standardiser.update(rollout.transitions.observations)
         return metrics
 
     def settle(self) -> None:
@@ -138,7 +145,7 @@ class PPO:
     def _update_critic(self, states: Tensor, targets: Tensor, minibatches: list[Tensor], done: float) -> float:
         for rows in minibatches:
             values = self.critic.forward(states.index_select(0, rows)).squeeze(1)
-            loss = torch.nn.functional.mse_loss(values, targets.index_select(0, rows))
+            loss = nn.functional.mse_loss(values, targets.index_select(0, rows))
             self.critic_optimiser.minimise(loss, self.settings.learning_rate * (1 - done))
         return loss.item()
 
@@ -159,7 +166,13 @@ class PPO:
             loss = clipped_policy_loss(log_probs, old_log_probs, advantage.index_select(0, rows), settings.clip)
             if settings.entropy:
                 loss = loss - settings.entropy * (1 - done) * self.policy.entropy(outputs)
+            if settings.bound_penalty and not self.policy.layout.discrete:
+                loss = loss + settings.bound_penalty / len(rows) * nn.functional.softshrink(outputs, 1).square().sum()
             if payout.policy_loss:
                 loss = loss + payout.policy_loss(rows, log_probs)
             self.policy_optimiser.minimise(loss, self.policy_rate * (1 - done))
-        return {"policy_change": 0.5 * (log_probs.detach() - old_log_probs).square().mean().item()}
+        change = 0.5 * (log_probs.detach() - old_log_probs).square().mean().item()
+        if settings.policy_change:
+            factor = (settings.policy_change * (1 - done) / (change + 1e-9)) ** _PACING
+            self.policy_rate = min(self.policy_rate * min(max(factor, 0.6), 1.2), settings.learning_rate)
+        return {"policy_change": change}

@@ -18,20 +18,25 @@ Judge = Callable[[Policy], Judgement]
 
 
 class Race:
-    """Successive halving. All train for a trial, and at most half stay after it and after each doubling of it.
+    """Successive halving. All train for a trial, and at most half stay after it and after each third of the steps.
 
-    A candidate's promise is its value, plus what it gained since half its steps: one that is behind stays only while it
-    could catch up, and the first candidate has first claim to a place. With `watch`, each is also judged that often, so
-    that a judge can end the race early.
+    A candidate's promise is its value, plus what it gained since it was last judged: one that is behind stays only
+    while it could catch up. With `watch`, each is also judged that often, so that a judge can end the race early.
     """
 
     saved = ("candidates", "values", "running", "rung", "finished")
 
     def __init__(
-        self, candidates: Sequence[PPO], judge: Judge, trial: int, watch: int | None = None, plain: Collection[int] = ()
+        self,
+        candidates: Sequence[PPO],
+        judge: Judge,
+        trial: int,
+        watch: int | None = None,
+        lanes: Sequence[Collection[int]] = (),
     ) -> None:
-        """`plain` are the candidates that start from random weights and are no scouts."""
-        self.plain = plain
+        """The best of each of `lanes` stays past the trial, since an early lead is often a trap: an old habit, a safe
+        trick such as standing still, or the first gait that works."""
+        self.lanes = lanes
         self.candidates, self.judge, self.watch = tuple(candidates), judge, watch
         self.length = max(candidate.total_steps for candidate in candidates)
         self.trial = self.rung = min(trial, self.length)
@@ -80,24 +85,19 @@ class Race:
         return metrics
 
     def _thin_out(self) -> None:
-        self.finished = self.rung >= self.length
-        self.rung = min(2 * self.rung, self.length)
+        self.finished, after_trial = self.rung >= self.length, self.rung == self.trial
+        thirds = (self.length // 3, 2 * self.length // 3)
+        self.rung = next((rung for rung in thirds if rung >= 1.4 * self.rung), self.length)
         if len(self.running) == 1:
             return
         promise = {index: 2 * values[-1] - min(values[-2:]) for index in self.running if (values := self.values[index])}
-        leader = max(promise, key=lambda index: self.values[index][-1])
-        rivals = [index for index in promise if index != leader and promise[index] > self.values[leader][-1]]
-        places = 0 if self.finished else (len(self.running) - 1) // 2
-        self.running = [leader, *sorted(rivals, key=lambda index: (index > 0, -self.values[index][-1]))[:places]]
-        self.running += self._plain_rival(list(promise))
-
-    def _plain_rival(self, among: list[int]) -> list[int]:
-        """An old habit or a scout's safe trick, such as standing still, often leads early and is a trap. So the best
-        plain start stays for a while."""
-        plain = [index for index in among if index in self.plain]
-        if not set(plain).isdisjoint(self.running) or self.rung > 0.75 * self.length:
-            return []
-        return sorted(plain, key=lambda index: -self.values[index][-1])[:1]
+        leader, *others = ranked = sorted(self.running, key=lambda index: -self.values[index][-1])
+        rivals = [index for index in others if 2 * promise[index] > self.values[leader][-1] + promise[leader]]
+        places = 0 if self.rung == self.length else (len(self.running) - after_trial) // 2
+        staying = {leader, *rivals[:places]}
+        if after_trial and not self.finished:
+            staying.update(next(index for index in ranked if index in lane) for lane in self.lanes if lane)
+        self.running = [index for index in ranked if index in staying]
 
     def settle(self) -> None:
         for candidate in self.candidates:

@@ -27,7 +27,7 @@ def search(
     start: Policy | None = None,
     watch: int | None = None,
 ) -> Result:
-    """`start` is an old policy that fits `env`. It is a candidate both continued and as it is."""
+    """`start` is an old policy that fits `env`. It is a candidate as it is, continued, and shaken up."""
     trial, layout = settings.trial_steps, describe_env(env).layout
     layout.require_learnable(env.id)
     styles = styles_for(env, context.stream("styles"), context.threads)
@@ -43,13 +43,15 @@ def search(
                 source = Scout(source, round(trial * _SCOUTING_SHARE), layout.observation_size, rng)
             return PPO(collector, source, ppo, settings.steps, rng, context.threads, start)
 
-        candidates = [candidate("continued", styles.continued, start=start)] if start else []
+        heirs = {"shaken": styles.shaken, "continued": styles.continued} if start else {}
+        candidates = [candidate(name, style, start=start) for name, style in heirs.items()]
         candidates += [
             candidate(f"restart {n}", styles.restarts[n % len(styles.restarts)])
             for n in range(settings.search.restarts)
         ]
         candidates += [candidate(f"scout {n}", styles.scout, True) for n in range(settings.search.scouts)]
-        race = Race(candidates, judge, trial, watch, plain=range(bool(start), bool(start) + settings.search.restarts))
+        lanes = range(len(heirs))[:1], range(len(heirs), len(heirs) + settings.search.restarts)
+        race = Race(candidates, judge, trial, watch, lanes)
         curve = run_job(race, context)
         policy = start if start and judge(start).value >= judge(race.policy).value else race.policy
     return Result(policy, None, env, settings, curve, race.steps)

@@ -1,6 +1,6 @@
 """Settings of PPO, and of the search that trains experts and transfers."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, create_model
 from pydantic.fields import FieldInfo
@@ -20,6 +20,7 @@ def _whole(value: Any) -> Any:
 
 Steps = Annotated[int, BeforeValidator(_whole), Field(ge=1, le=10**12)]
 Hidden = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=8)]
+PRACTICE_STEPS = 300_000  # in which a policy that is nearly right shows where a reward takes it
 
 
 class PPOSettings(Settings):
@@ -37,6 +38,20 @@ class PPOSettings(Settings):
     )
     entropy: float = Field(default=0.0, ge=0, description="The bonus for keeping actions varied. It falls to 0.")
     initial_std: float = Field(default=0.6, gt=0, description="The action noise at the start, where the bounds are ±1.")
+    final_std: float = Field(
+        default=0.0, ge=0, description="The action noise at the end, to which it falls evenly. With 0, it is learned."
+    )
+    bound_penalty: float = Field(
+        default=0.0, ge=0, description="The cost of asking for actions beyond the bounds, where noise explores nothing."
+    )
+    policy_change: float = Field(
+        default=0.0,
+        ge=0,
+        description="The learning rate is cut when a round moves the policy by more nats than this. With 0, it is not.",
+    )
+    optimiser: Literal["adam", "soap"] = Field(
+        default="adam", description="How gradients become steps. `soap` costs a little more and needs fewer rounds."
+    )
     hidden: Hidden = Field(default=(64, 64), description="The layer widths of the policy and of the critic.")
 
 
@@ -71,6 +86,9 @@ class RLSettings(Settings):
     )
     ppo: FixedPPOSettings = FixedPPOSettings()
     search: SearchSettings = SearchSettings()
+
+    def lasting(self, steps: int) -> Self:
+        return self.model_copy(update={"steps": steps})
 
     @property
     def trial_steps(self) -> int:

@@ -15,28 +15,32 @@ from eairl.settings import Settings
 Style = Mapping[str, Any]
 
 _CHOICE_ENTROPY = 0.01  # without it, a policy over discrete actions settles before it has found anything
+_EVERY: Style = {"optimiser": "soap", "learning_rate": 3e-3, "policy_change": 0.03, "bound_penalty": 0.05}
 _QUICK: Style = {"gamma": 0.97, "initial_std": 0.45}
-_STEADY: Style = {"gamma": 0.985, "gae_lambda": 0.95, "rollout": 64, "initial_std": 0.6}
-_PATIENT: Style = {
-    **{"envs": 16, "rollout": 256, "epochs": 5, "learning_rate": 1.5e-3},
-    **{"gamma": 0.995, "gae_lambda": 0.97, "initial_std": 0.8},
-}
+# Learned noise dies away as soon as one gait works. Noise that is kept up shakes a policy on to a better one.
+_BOLD: Style = {"gamma": 0.985, "initial_std": 0.8, "final_std": 0.1}
+_FAR: Style = {"envs": 16, "rollout": 128, "gamma": 0.995, "gae_lambda": 0.95, "initial_std": 0.8}
+_PATIENT: Style = {**_FAR, "rollout": 256, "epochs": 5, "learning_rate": 2e-3, "gae_lambda": 0.97}
 
 
 class Styles(NamedTuple):
     restarts: tuple[Style, ...]
     scout: Style
-    continued: Style
+    shaken: Style  # for an old policy that must find a new way
+    continued: Style  # for one that is nearly right
+    for_ends: bool = False
 
 
 _ENDLESS = Styles(
-    (_QUICK, _STEADY, _PATIENT), {"gamma": 0.98, "initial_std": 1.0}, {**_STEADY, "gamma": 0.975, "initial_std": 0.3}
+    (_QUICK, _BOLD, _PATIENT), {"gamma": 0.98, "initial_std": 1.0}, _BOLD, {"gamma": 0.985, "initial_std": 0.25}
 )
 # An end is felt from far off or not at all. A short horizon leads at first, and then keeps falling over.
 _ENDING = Styles(
-    (_PATIENT, {**_PATIENT, "initial_std": 0.5}, {**_PATIENT, "gamma": 0.99}),
+    ({**_FAR, "final_std": 0.2}, _PATIENT, {**_PATIENT, "gamma": 0.99, "initial_std": 0.5}),
     {**_PATIENT, "initial_std": 1.0},
-    {**_PATIENT, "initial_std": 0.3},
+    {**_FAR, "initial_std": 0.7, "final_std": 0.1},
+    {**_FAR, "initial_std": 0.2},
+    for_ends=True,
 )
 
 
@@ -50,4 +54,5 @@ def styles_for(env: EnvRef, rng: np.random.Generator, threads: int) -> Styles:
 
 def styled(style: Style, fixed: Settings, discrete: bool) -> PPOSettings:
     """What the user or the task has `fixed` holds in every style."""
-    return PPOSettings(**{"entropy": _CHOICE_ENTROPY * discrete, **style, **fixed.model_dump(exclude_none=True)})
+    usual = {**_EVERY, "entropy": _CHOICE_ENTROPY * discrete}
+    return PPOSettings(**{**usual, **style, **fixed.model_dump(exclude_none=True)})

@@ -54,9 +54,13 @@ class Trajectories:
         return self.lengths.cumsum() - 1
 
     @cached_property
+    def first_rows(self) -> np.ndarray:
+        return self.last_rows - self.lengths + 1
+
+    @cached_property
     def times(self) -> np.ndarray:
         """Each row's step within its episode, from 0."""
-        return np.arange(self.lengths.sum()) - (self.lengths.cumsum() - self.lengths)[self.episodes]
+        return np.arange(self.lengths.sum()) - self.first_rows[self.episodes]
 
     @cached_property
     def late(self) -> np.ndarray:
@@ -69,7 +73,7 @@ class Trajectories:
         return np.bincount(episodes, values[rows], len(self)) / np.bincount(episodes, minlength=len(self))
 
     def peaks(self, values: np.ndarray) -> np.ndarray:
-        return np.maximum.reduceat(values, self.last_rows - self.lengths + 1)
+        return np.maximum.reduceat(values, self.first_rows)
 
     def settled(self, at_goal: bool) -> np.ndarray:
         """The rows that show what an episode is for: the last if the end is the aim, or else the late ones."""

@@ -11,7 +11,7 @@ from eairl.envs import EnvRef, Layout, describe_env
 from eairl.episodes import Actor
 from eairl.errors import EairlError
 from eairl.job import OnProgress
-from eairl.recording import _Player
+from eairl.recording import Player
 from eairl.rl.policy import Policy
 from eairl.rl.settings import RLSettings
 from eairl.user_modules import import_user_function
@@ -84,7 +84,7 @@ class _Function:
     """A user's `module:function`, where a policy is evaluated."""
 
     def __init__(self, name: str, env: EnvRef) -> None:
-        self._act = _Player(import_user_function(name), describe_env(env), env).act
+        self._act = Player(import_user_function(name), describe_env(env), env).act
 
     def actor_in(self, layout: Layout, env: str) -> Actor:
         return self._act

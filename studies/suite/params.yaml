@@ -1,16 +1,16 @@
 # Sixteen pairs of a task and a changed world that its old policy fails in: `make suite`.
 
-seeds: [201, 202, 203]
-expert_seeds: [201]
-reference_seeds: [201, 202, 203]
+seeds: [401, 402, 403]
+expert_seeds: [401]
+reference_seeds: [401, 402, 403]
 
 demonstrations:
   twenty: {episodes: 20}
-  three: {episodes: 3, seeds: [201]}
-  flawed: {episodes: 20, failures: 4, seeds: [201]}
+  three: {episodes: 3, seeds: [401]}
+  flawed: {episodes: 20, failures: 4, seeds: [401]}
 
 extra_transfers:
-  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [201]}
+  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [401]}
 
 methods:
   eairl_plus: {formula.check: false}  # tests/eairl/rewards/measure_verdicts.py measures the check
@@ -68,8 +68,8 @@ targets:
   lander/windy:
     kwargs: {enable_wind: true, wind_power: 12.0, turbulence_power: 1.0, gravity: -11.9}
     settings: {steps: 600000, search: {restarts: 1, scouts: 0}}
-  course/drifting:
-    world: {motor: {y: 0.2}, damping: {x: 0.3}}
+  course/miswired:
+    world: {motor: {y: -0.2}, damping: {x: 0.3}}
   ring/heavy:
     world: {mass: 2, damping: 0.2, motor: {x: 0.8}}
 

@@ -11,7 +11,7 @@ from eairl.rl.styles import styled, styles_for
 class Candidate:
     """Its policy is its value after so many steps."""
 
-    total_steps = 32
+    total_steps = 36
 
     def __init__(self, curve):
         self.curve, self.steps = curve, 0
@@ -25,8 +25,8 @@ class Candidate:
         return {"return_mean": -self.policy}
 
 
-def raced(*curves, judge=Judgement, watch=None, plain=()):
-    race = Race([Candidate(curve) for curve in curves], judge, 4, watch, plain)
+def raced(*curves, judge=Judgement, watch=None, lanes=()):
+    race = Race([Candidate(curve) for curve in curves], judge, 4, watch, lanes)
     while race.steps < race.total_steps:
         race.advance()
     return race.policy, [candidate.steps for candidate in race.candidates]
@@ -35,19 +35,19 @@ def raced(*curves, judge=Judgement, watch=None, plain=()):
 @pytest.mark.parametrize("values", [(3, 1, 2), (-2, -1, -3), (1, 2, 3)])
 def test_the_budget_goes_to_the_candidate_that_is_ahead(values):
     policy, steps = raced(*(lambda _, value=value: value for value in values))
-    assert (policy, steps) == (max(values), [32 if value == max(values) else 4 for value in values])
+    assert (policy, steps) == (max(values), [36 if value == max(values) else 4 for value in values])
 
 
 def test_one_that_is_behind_stays_while_it_could_catch_up():
-    assert raced(lambda _: 5, lambda steps: steps, lambda _: 1) == (32, [8, 32, 4])
+    assert raced(lambda _: 5, lambda steps: steps, lambda _: 1, lambda _: 2) == (36, [12, 36, 4, 4])
 
 
 def test_the_early_lead_of_a_scout_or_an_old_policy_does_not_end_the_race():
     def late_starter(steps):
-        return max(steps - 8, 0)
+        return max(steps - 6, 0)
 
-    assert raced(late_starter, lambda _: 5) == (5, [4, 32])
-    assert raced(late_starter, lambda _: 5, plain=[0]) == (24, [32, 16])
+    assert raced(late_starter, lambda _: 5) == (5, [4, 36])
+    assert raced(late_starter, lambda _: 5, lanes=[[0]]) == (30, [36, 12])
 
 
 def test_a_judge_can_end_the_race():
@@ -80,7 +80,7 @@ def test_what_the_user_fixes_holds_in_every_style_and_ends_call_for_a_long_horiz
     def discounts(name, settings=None):
         env = eairl.env_ref(name)
         styles, fixed = styles_for(env, np.random.default_rng(0), 1), rl_settings(env, settings).ppo
-        return {styled(style, fixed, False).gamma for style in (*styles.restarts, styles.scout, styles.continued)}
+        return {styled(style, fixed, False).gamma for style in (*styles.restarts, styles.scout, styles.shaken)}
 
     assert min(discounts("eairl/Ring-v0")) < 0.98 < min(discounts("Walker2d-v5"))
     assert discounts("eairl/Ring-v0", {"ppo.gamma": 0.99}) == {0.99}

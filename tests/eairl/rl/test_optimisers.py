@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from eairl.rl.adam import Adam
 from eairl.rl.networks import MLP, as_tensor
+from eairl.rl.optimisers import Adam, Soap
 
 
 @pytest.mark.parametrize("max_norm", [None, 0.5])
@@ -24,3 +24,16 @@ def test_takes_the_steps_of_torchs_adam(max_norm):
         their_adam.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
     assert (ours.weights[0] - start.weights[0]).abs().max() > 0.1
+
+
+def test_soap_crosses_a_narrow_valley_in_which_adam_is_slow():
+    def loss_after(kind):
+        rng = np.random.default_rng(0)
+        rows = as_tensor(rng.standard_normal((256, 8)) * np.geomspace(1, 0.01, 8) @ np.linalg.qr(rng.random((8, 8)))[0])
+        targets, model = rows @ as_tensor(rng.standard_normal((8, 2))), MLP(8, [], 2, rng)
+        optimiser = kind(model.parameters())
+        for step in range(200):
+            optimiser.minimise(loss := (model(rows) - targets).square().mean(), 0.1 * (1 - step / 200))
+        return loss.item()
+
+    assert loss_after(Soap) < 0.01 * loss_after(Adam)
