@@ -23,7 +23,7 @@ import yaml
 from benchmarks.measuring import OUT, Row, note, row
 from eairl.threads import thread_count
 
-PARTS = ("race", "throughput", "physics", "footprint", "datasets", "studies", "wide")
+PARTS = ("first", "race", "throughput", "physics", "footprint", "datasets", "studies", "wide")
 _VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

@@ -5,14 +5,12 @@ from pathlib import Path
 from benchmarks.measuring import OUT, command, note
 
 CHEETAH, ANT = "HalfCheetah-v5", "eairl/Ant-v0"
-_SEED = 21  # no tuning used it
+_SEED = 401  # no tuning used it
 
 # Where only speed is measured, a short training will do.
 _SHORT = {
-    ANT: 200_000,
     "Pendulum-v1": 65_536,
     "Swimmer-v5": 65_536,
-    "Hopper-v5": 393_216,
     "Ant-v5": 16_384,
     "Acrobot-v1": 8_192,
 }

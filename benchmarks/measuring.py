@@ -33,7 +33,7 @@ def command(*arguments: object, cwd: Path | None = None, through: tuple[str, ...
     """Run `eairl`, and return what it printed."""
     words = [str(argument) for argument in arguments]
     done = subprocess.run([*through, EAIRL, *words], cwd=cwd, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode > (words[0] == "check"):  # 1 is a verdict
         raise RuntimeError(f"eairl {' '.join(words)} failed:\n{(done.stdout + done.stderr)[-3000:]}")
     return done.stdout
 

@@ -89,6 +89,10 @@ def _cases(source: Path, scratch: Path) -> Iterator[tuple[str, Case]]:
     yield f"`train` on {_BATCHED}, {episodes}", lambda n, out: _train(_BATCHED, n, out, {"steps": _STEPS})
     yield f"`train` on {_BATCHED}, {widths}", lambda n, out: _train(_BATCHED, 1, out, _widened(_WIDTHS[n]))
     yield f"`transfer` on {_BATCHED}, {steps}", lambda n, out: _transfer(source, out, {"steps": n * _STEPS})
+    yield f"`check` on {_BATCHED}, {steps}", lambda n, _: _check(source, 1, {"steps": n * _STEPS})
+    yield f"`check` on {_BATCHED}, {episodes}", lambda n, _: _check(source, n, {"steps": _STEPS})
+    yield f"`export`, {widths}", lambda n, out: _export(out, _widened(_WIDTHS[n]))
+    yield f"`inspect` of a run, {widths}", lambda n, out: _inspect_run(out, _widened(_WIDTHS[n]))
     yield f"`ingest`, {_FLAT_STEPS:,} → {10 * _FLAT_STEPS:,} steps", lambda n, out: _ingest(out, n * _FLAT_STEPS)
     yield f"`inspect`, {episodes}", lambda n, _: _inspect(n * _EPISODES, replay=False)
     yield f"`inspect --replay`, {episodes}", lambda n, _: _inspect(n * _EPISODES, replay=True)
@@ -121,6 +125,27 @@ def _train(env: str, demos_scale: int, out: Path, settings: dict[str, Any]) -> C
 
 def _transfer(run: Path, out: Path, settings: dict[str, Any]) -> Call:
     return Call(["transfer", run, *_options(out, settings)], lambda: commands.transfer(run, out, settings=settings))
+
+
+def _check(run: Path, demos_scale: int, settings: dict[str, Any]) -> Call:
+    demos = experts.demos(_BATCHED, demos_scale * _EPISODES)
+    arguments = ["check", run, "--demos", demos, *(f"--set={key}={value}" for key, value in settings.items())]
+    return Call(arguments, lambda: commands.check(run, demos, settings=settings))
+
+
+def _unchecked_run(folder: Path, settings: dict[str, Any]) -> Path:
+    commands.train(experts.demos(_BATCHED, _EPISODES), folder, settings=settings | {"formula.check": False})
+    return folder
+
+
+def _export(out: Path, settings: dict[str, Any]) -> Call:
+    run = _unchecked_run(out.with_name("run"), settings)
+    return Call(["export", run, "--out", out], lambda: commands.export(run, out))
+
+
+def _inspect_run(out: Path, settings: dict[str, Any]) -> Call:
+    run = _unchecked_run(out, settings)
+    return Call(["inspect", run], lambda: commands.inspect_run(run))
 
 
 def _evaluate(env: str, episodes: int) -> Call:

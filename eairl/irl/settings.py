@@ -60,8 +60,11 @@ class FormulaSettings(Settings):
     )
     steps: Steps = Field(
         default=PRACTICE_STEPS,
-        description="How many steps a policy chases the formula for while it is mended, or `steps` if fewer.",
+        description="How many steps the imitator first practises on the formula for. It goes on while that helps.",
     )
+    mend: bool = Field(default=True, description="Whether that practice may add terms and move their weights.")
+    learned_terms: bool = Field(default=True, description="Whether it may have a `stray` term beside the simple ones.")
+    drop_failures: bool = Field(default=True, description="Whether to leave out demonstrations that seem to fail.")
     check: bool = Field(default=True, description="Whether to end by checking the formula, and mending it if it fails.")
 
 
@@ -73,11 +76,11 @@ class CloningSettings(Settings):
 class TrainSettings(Settings):
     steps: Steps = Field(
         default=2_000_000,
-        description="How many steps imitation takes, or rows `bc` sees. With `start=best`, a third at most.",
+        description="How many steps imitation takes, or rows `bc` sees. With `start=best` it stops when it is done.",
     )
     start: Literal["random", "clone", "best"] = Field(
         default="random",
-        description="Where imitation begins. `best` races both, and stops as soon as one imitates well.",
+        description="What imitation begins from. `best` tries the clone and random weights, and keeps the better.",
     )
     ppo: PPOSettings = PPOSettings()
     discriminator: DiscriminatorSettings = DiscriminatorSettings()

@@ -22,7 +22,7 @@ from eairl.job import Context, OnProgress, Result, run_job
 from eairl.rewards.challenge import LOST
 from eairl.rewards.checking import Yardstick
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
-from eairl.rewards.drafting import allowed_inputs
+from eairl.rewards.drafting import allowed_inputs, draft_formula
 from eairl.rewards.evidence import Evidence
 from eairl.rewards.fitting import Fitting
 from eairl.rewards.network import choose_inputs
@@ -101,22 +101,25 @@ def _with_formula(imitator: Imitator, episodes: list[PlainEpisode], actions_know
         episodes = few = with_inferred_actions(
             few, lambda some: imitator.clone(ExpertRows(some, rng)), env, layout, settings.steps, context
         )
-    evidence = gather_evidence(Trajectories.of(few), env, layout, settings.steps, context)
+    formula = settings.formula
+    options = formula.model_dump(include={"learned_terms", "drop_failures"})
+    evidence = gather_evidence(Trajectories.of(few), env, layout, settings.steps, context, **options)
     standard, allowed = set_standard(evidence), allowed_inputs(evidence.quantities, settings.reward.inputs)
+    draft = draft_formula(evidence, standard, allowed, formula.learned_terms)
     failed = {id(episode) for episode in compress(few, ~evidence.kept)}
     expert = ExpertRows([episode for episode in episodes if id(episode) not in failed], rng)
 
-    bout = settings.retraining.lasting(min(settings.formula.steps, settings.steps))
-    fitting, clone = Fitting(evidence, standard, allowed, bout, settings.steps, context), None
+    bout = settings.retraining.lasting(min(formula.steps, settings.steps))
+    fitting, clone = Fitting(draft, standard, bout, settings.steps, formula.mend, context), None
     if settings.start == "best":  # practice on the formula is the quickest way to imitate, wherever it works
-        fitting.begin(clone := imitator.clone(expert))
+        fitting.mend(clone := imitator.clone(expert))
     if clone is None or fitting.least(fitting.best) < LOST:
         found = imitator.race(expert, standard, clone) if clone else imitator.imitate(expert)
         fitting.log(found.curve, found.env_steps)
         if clone is None or fitting.least(found.policy) > fitting.least(fitting.challenger):
-            fitting.begin(found.policy)
+            fitting.mend(found.policy)
     checking = settings.retraining.lasting(min(settings.retraining.steps, 2 * settings.steps))
-    result = replace(fitting.finish(checking if settings.formula.check else None), settings=settings)
+    result = replace(fitting.finish(checking if formula.check else None), settings=settings)
     visited = fitting.played[result.policy].steps.observations
     result.curve[-1]["state_distance"] = expert.state_distance(as_tensor(visited), rng)
     return result

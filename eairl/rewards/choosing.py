@@ -21,12 +21,14 @@ def price(offer: Offer, evidence: Evidence) -> float:
     term = offer.term
     derived = any(name in evidence.quantities.derived for name in term.inputs)
     fitted = offer.is_fitted * (0.2 + (1 + 3 * evidence.goals_differ) / len(evidence.shown))
-    return _PRICE * (1 + 2 * evidence.directness(term) + 2 * evidence.is_rest(term) + fitted + 0.2 * derived)
+    suspect = 2 * evidence.directness(term) + 2 * evidence.is_rest(term) + fitted + 0.2 * derived
+    return _PRICE * (1 + suspect) + offer.matched
 
 
 def overlap(one: Offer, other: Offer) -> bool:
-    """Whether either reads nothing that the other does not."""
-    return set(one.term.inputs) <= set(other.term.inputs) or set(other.term.inputs) <= set(one.term.inputs)
+    """Whether they aim the same quantity, or either reads nothing that the other does not."""
+    ours, theirs = one.term.inputs, other.term.inputs
+    return ours[0] == theirs[0] or set(ours) <= set(theirs) or set(theirs) <= set(ours)
 
 
 def alike(one: Offer, other: Offer, evidence: Evidence) -> bool:

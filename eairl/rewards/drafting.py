@@ -17,7 +17,7 @@ def allowed_inputs(quantities: Quantities, patterns: Sequence[str] | None) -> se
     return {name for name in quantities.of_states if name in named or quantities.sources(name) <= named}
 
 
-def draft_formula(evidence: Evidence, standard: Standard, allowed: set[str]) -> Draft:
+def draft_formula(evidence: Evidence, standard: Standard, allowed: set[str], learned_terms: bool) -> Draft:
     offers = [offer for offer in evidence.offers if allowed.issuperset(offer.term.inputs)]
     chosen = towards_the_goal(evidence, offers) if evidence.has_goal else _against_rivals(offers, evidence)
     gait = [] if evidence.has_goal else postures(chosen, evidence)
@@ -28,7 +28,8 @@ def draft_formula(evidence: Evidence, standard: Standard, allowed: set[str]) -> 
     twins = [held(offer, evidence) for offer in chosen]
     chosen[1:] = filter(None, twins[1:])
     aims = [Trait.of(offer) for offer in (*chosen, *twins[:1]) if offer]
-    aims += [trait for trait in standard.traits if allowed.issuperset(trait.term.inputs)]
+    traits = (trait for trait in standard.traits if learned_terms or not trait.bend)
+    aims += [trait for trait in traits if allowed.issuperset(trait.term.inputs)]
     spare = [Trait.of(twin) for each in gait if (twin := held(each, evidence))]
     return Draft(list({aim.term: aim for aim in aims}.values()), len(chosen), spare, evidence)
 

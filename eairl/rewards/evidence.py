@@ -93,7 +93,8 @@ class Evidence:
         least = min(self.directness(each.term) for each in self.offers[:8])
         gait = sum(max(self.mechanics.directness[name] - least - 0.1, 0) for name in offer.term.inputs)
         # Where goals differ, a few episodes can share a value by chance.
-        by_chance = 0.5 / len(self.shown) ** 2 * (self.goals_differ and offer.is_fitted)
+        names_a_place = offer.is_fitted or (offer.is_straight and offer.term.inputs[0] in self.mechanics.positions)
+        by_chance = 0.5 / len(self.shown) ** 2 * (self.goals_differ and names_a_place)
         return offer.matched + gait * (4 * offer.matched + 0.03) + by_chance
 
     def directness(self, term: AnyTerm) -> float:

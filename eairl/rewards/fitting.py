@@ -7,8 +7,6 @@ from eairl.job import Context, Job, Metrics, Result, run_job
 from eairl.rewards.challenge import COMPETENT, Challenge
 from eairl.rewards.checking import Yardstick, retrain_and_judge
 from eairl.rewards.draft import Draft
-from eairl.rewards.drafting import draft_formula
-from eairl.rewards.evidence import Evidence
 from eairl.rewards.practice import practice
 from eairl.rewards.traits import Standard
 from eairl.rl.auditions import Audition
@@ -22,16 +20,15 @@ _AS_SHOWN, _NEARLY, _GAIN = 0.98, 0.95, 0.02
 
 
 class Fitting:
-    draft: Draft
     challenger: Policy  # the last policy to chase the draft
 
     def __init__(
-        self, evidence: Evidence, standard: Standard, allowed: set[str], bout: RLSettings, steps: int, context: Context
+        self, draft: Draft, standard: Standard, bout: RLSettings, steps: int, mends: bool, context: Context
     ) -> None:
-        """A policy chases the formula for one `bout` after another, and for at most `steps` in a row."""
-        self.evidence, self.standard, self.allowed, self.context = evidence, standard, allowed, context
-        self.bout, self.most_steps, self.mends, self.bouts = bout, steps, True, 0
-        self.audition = Audition(evidence.env, context.stream("choice"), context.threads, standard.limit)
+        """A policy chases the draft for one `bout` after another, and for at most `steps` in a row."""
+        self.draft, self.evidence, self.standard, self.context = draft, draft.evidence, standard, context
+        self.bout, self.most_steps, self.mends, self.bouts = bout, steps, mends, 0
+        self.audition = Audition(draft.evidence.env, context.stream("choice"), context.threads, standard.limit)
         self.played: dict[Policy, Trajectories] = {}
         self.curve: list[Metrics] = []
         self.env_steps = 0
@@ -56,15 +53,11 @@ class Fitting:
             key=lambda each: min(self.least(each), 0.9) + min(yardstick.earned(formula, self.played[each]), 2) / 2,
         )
 
-    def begin(self, imitator: Policy) -> None:
-        self.draft = draft_formula(self.evidence, self.standard, self.allowed)
-        self.least(imitator)
-        self._mend(imitator)
-
-    def _mend(self, policy: Policy) -> None:
+    def mend(self, policy: Policy) -> None:
         """Until the challenger does as well as the demonstrations, or gains nothing."""
         steps, left, reviewed, enough = self.bout.steps, self.most_steps, self.mends, _AS_SHOWN
         before = -math.inf
+        self.least(policy)
         while left >= self.bout.steps:
             policy = self.challenger = self._bout(policy, min(steps, left), reviewed)
             least = self.least(policy)
@@ -97,8 +90,9 @@ class Fitting:
             assert checked.verdict is not None
             missed = {finding.trait for finding in checked.verdict.findings if not finding.came_back}
             lost = [trait.term for trait in self.standard.traits if trait.words in missed]
-            if checked.verdict.verdict != "fail" or attempt == _REPAIRS or not self.draft.take_up(lost):
+            may_repair = self.mends and attempt < _REPAIRS and checked.verdict.verdict == "fail"
+            if not (may_repair and self.draft.take_up(lost)):
                 break
-            self._mend(self.best)
+            self.mend(self.best)
         result = Result(self.best, formula, env, self.bout, self.curve, self.env_steps, yardstick=yardstick)
         return replace(result, verdict=checked.verdict, terms=checked.terms) if checked else result

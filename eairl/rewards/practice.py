@@ -22,8 +22,6 @@ def practice(reward: Reward, env: EnvRef, start: Policy, settings: RLSettings, c
     styles = styles_for(env, rng, threads)
     ppo = styled(styles.continued, settings.ppo, start.layout.discrete)
     with closing(make_batch(env, ppo.envs, rng, threads)) as batch:
-        if (
-            not styles.for_ends
-        ):  # a runner that has tipped over would lie there until its time is up
+        if not styles.for_ends:  # a runner that has tipped over would lie there until its time is up
             batch.shorten_most(_SHORT_EPISODE)
         yield PPO(Collector(batch, rng), FrozenReward(reward), ppo, settings.steps, rng, threads, start)

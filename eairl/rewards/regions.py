@@ -98,7 +98,7 @@ def find_detour(
 
 
 def find_pattern(
-    names: Sequence[str], shown: Trajectories, aimless: Trajectories, quantities: Quantities
+    names: Sequence[str], shown: Trajectories, aimless: Trajectories, quantities: Quantities, drop_failures: bool
 ) -> tuple[Region, np.ndarray] | None:
     """Where the demonstrations keep to, in the few of `names` that best set them apart; and which of them do."""
 
@@ -125,6 +125,6 @@ def find_pattern(
         return None
     # A failure lies near no other episode, or only near other failures, which pull the first estimate about.
     ours, _ = strays(best)
-    follows = ours <= _CLEAR * np.median(ours)
+    follows = (ours <= _CLEAR * np.median(ours)) | (not drop_failures)
     space = _Space(sorted(best, key=list(names).index), shown.only(follows), aimless, quantities)
     return space.region(space.shown.late), follows

@@ -64,15 +64,25 @@ class _Survey:
         smooth = [offer for offer in offers if self.flags.isdisjoint(offer.term.inputs)]
         return smooth if smooth and smooth[0].matched < _PLAIN else offers
 
-    def pattern(self, shown: Trajectories) -> tuple[Region, np.ndarray] | None:
+    def pattern(self, shown: Trajectories, drop_failures: bool) -> tuple[Region, np.ndarray] | None:
         free = [
             name for name in self.quantities.of_states if name in self.movable and not self.quantities.is_angle(name)
         ]
         shortlist = sorted(free, key=lambda name: round(self.mechanics.directness[name], 1))[:_PATTERN_INPUTS]
-        return find_pattern([name for name in free if name in shortlist], shown, self.aimless, self.quantities)
+        names = [name for name in free if name in shortlist]
+        return find_pattern(names, shown, self.aimless, self.quantities, drop_failures)
 
 
-def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int, context: Context) -> Evidence:
+def gather_evidence(
+    shown: Trajectories,
+    env: EnvRef,
+    layout: Layout,
+    steps: int,
+    context: Context,
+    *,
+    learned_terms: bool = True,
+    drop_failures: bool = True,
+) -> Evidence:
     """`steps` bounds how much aimless behaviour is played."""
     survey = _Survey(env, layout, int(np.median(shown.lengths)), steps, context)
     # A log may just stop at the goal, with no flag. Taken for a failure, that end would be shunned.
@@ -83,13 +93,14 @@ def gather_evidence(shown: Trajectories, env: EnvRef, layout: Layout, steps: int
     shown = ended if has_goal else shown
     ended_well = reached_goal(ends, shown, quantities) if has_goal else ~shown.terminated
     kept = ended_well if ended_well.mean() >= 0.5 else shown.lengths >= _FAILED * np.median(shown.lengths)
+    kept |= not drop_failures
     offers = survey.offers(shown.only(kept), has_goal)
-    if not has_goal and not (succeeded := _successes(offers, shown.only(kept), quantities)).all():
+    if drop_failures and not has_goal and not (succeeded := _successes(offers, shown.only(kept), quantities)).all():
         kept[kept] = succeeded
         offers = survey.offers(shown.only(kept), has_goal)
     ends_say_it = has_goal or survey.aimless.terminated.mean() > 0.5
     terms_say_it = any(each.matched <= _PLAIN and (each.is_straight or each.looseness < LOOSE) for each in offers)
-    if not (ends_say_it or terms_say_it) and (found := survey.pattern(shown)):
+    if learned_terms and not (ends_say_it or terms_say_it) and (found := survey.pattern(shown, drop_failures)):
         pattern, kept = found
         offers = survey.offers(shown.only(kept), has_goal, [pattern])
     facts = survey.mechanics, offers, survey.snippet, survey.goals_differ

@@ -17,6 +17,14 @@ class Judgement(NamedTuple):
 Judge = Callable[[Policy], Judgement]
 
 
+class Lane(NamedTuple):
+    """An early lead is often a trap: an old habit, a safe trick such as standing still, or the first gait that works.
+    So the best of these `candidates` stays until it has had more than this `share` of its steps."""
+
+    candidates: Collection[int]
+    share: float
+
+
 class Race:
     """Successive halving. All train for a trial, and at most half stay after it and after each third of the steps.
 
@@ -32,10 +40,8 @@ class Race:
         judge: Judge,
         trial: int,
         watch: int | None = None,
-        lanes: Sequence[Collection[int]] = (),
+        lanes: Sequence[Lane] = (),
     ) -> None:
-        """The best of each of `lanes` stays past the trial, since an early lead is often a trap: an old habit, a safe
-        trick such as standing still, or the first gait that works."""
         self.lanes = lanes
         self.candidates, self.judge, self.watch = tuple(candidates), judge, watch
         self.length = max(candidate.total_steps for candidate in candidates)
@@ -85,7 +91,8 @@ class Race:
         return metrics
 
     def _thin_out(self) -> None:
-        self.finished, after_trial = self.rung >= self.length, self.rung == self.trial
+        done, after_trial = self.rung / self.length, self.rung == self.trial
+        self.finished = done >= 1
         thirds = (self.length // 3, 2 * self.length // 3)
         self.rung = next((rung for rung in thirds if rung >= 1.4 * self.rung), self.length)
         if len(self.running) == 1:
@@ -95,8 +102,9 @@ class Race:
         rivals = [index for index in others if 2 * promise[index] > self.values[leader][-1] + promise[leader]]
         places = 0 if self.rung == self.length else (len(self.running) - after_trial) // 2
         staying = {leader, *rivals[:places]}
-        if after_trial and not self.finished:
-            staying.update(next(index for index in ranked if index in lane) for lane in self.lanes if lane)
+        for lane in self.lanes:
+            if done <= lane.share:
+                staying.update([index for index in ranked if index in lane.candidates][:1])
         self.running = [index for index in ranked if index in staying]
 
     def settle(self) -> None:

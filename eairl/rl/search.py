@@ -8,7 +8,7 @@ from eairl.job import Context, Result, run_job
 from eairl.rl.networks import one_torch_thread
 from eairl.rl.policy import Policy
 from eairl.rl.ppo import PPO
-from eairl.rl.race import Judge, Race
+from eairl.rl.race import Judge, Lane, Race
 from eairl.rl.reward_source import RewardSource
 from eairl.rl.rollout import Collector
 from eairl.rl.scout import Scout
@@ -50,7 +50,8 @@ def search(
             for n in range(settings.search.restarts)
         ]
         candidates += [candidate(f"scout {n}", styles.scout, True) for n in range(settings.search.scouts)]
-        lanes = range(len(heirs))[:1], range(len(heirs), len(heirs) + settings.search.restarts)
+        fresh = Lane(range(len(heirs), len(heirs) + settings.search.restarts), 0.25)
+        lanes = [Lane([0], 0.5), fresh] if start else [fresh]  # the shaken policy is at its worst while noise is high
         race = Race(candidates, judge, trial, watch, lanes)
         curve = run_job(race, context)
         policy = start if start and judge(start).value >= judge(race.policy).value else race.policy

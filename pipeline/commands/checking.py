@@ -1,5 +1,6 @@
 """`check`: whether a reward can be trusted, without a true reward."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,12 @@ def check(
         if on_progress:
             on_progress(replace(progress, metrics=progress.metrics | {"return_mean": None}))
 
-    result = eairl.check(given.reward, against, ref, overrides, seed=seed, threads=threads, on_progress=report)
+    start = None
+    with suppress(EairlError):  # named inputs let a reward go where its policy cannot
+        start = given.run.policy().moved_to(describe_env(ref).layout, ref.id) if given.run else None
+    result = eairl.check(
+        given.reward, against, ref, overrides, start=start, seed=seed, threads=threads, on_progress=report
+    )
     assert result.verdict is not None and result.yardstick is not None
     return result.verdict.model_dump(mode="json") | {
         "env": ref.id,

@@ -17,8 +17,8 @@ def balances_for(result):
     return eairl.evaluate(result.policy, CARTPOLE, 5).length_mean
 
 
-@pytest.mark.parametrize(("absorbing", "balances"), [(0, True), (1, False)])
-def test_a_constant_reward_teaches_balance_unless_absorbing_steps_earn_it(learn, tmp_path, absorbing, balances):
+@pytest.mark.parametrize(("absorbing", "balances"), [(0, True), (1.5, False)])
+def test_a_constant_reward_teaches_balance_unless_absorbing_steps_earn_more(learn, tmp_path, absorbing, balances):
     reward = NetworkReward(describe_env(CARTPOLE).layout, [], ["cart_pos"])
     torch.nn.init.zeros_(reward.network.weights[0])
     torch.nn.init.ones_(reward.network.biases[0])

@@ -11,6 +11,7 @@ from gymnasium import spaces
 import eairl
 from eairl.envs import Layout
 from eairl.envs.task import Simulator, Task
+from eairl.rewards import checking
 from eairl.rewards.terms import Term
 
 QUICK = {"steps": 60_000, "search": {"restarts": 1, "scouts": 0}}
@@ -289,3 +290,55 @@ def test_an_edited_formula_does_what_it_says():
     policy = eairl.transfer(edited, "tests/Seek-v0", QUICK, start=learned("Seek").policy, threads=1).policy
     ends = np.array([episode.observations[-1] for episode in eairl.record(policy, "tests/Seek-v0").episodes])
     assert (ends[:, :2] - ends[:, 2:]).mean(axis=0) == pytest.approx([0.5, 0], abs=0.07)
+
+
+def test_an_imitator_stands_in_for_a_new_policy_that_is_on_its_way_but_only_if_the_reward_holds_it(monkeypatch):
+    monkeypatch.setattr(checking, "_PATIENCE", 0)
+    monkeypatch.setattr(checking, "PRACTICE_STEPS", 30_000)
+    result = learned("Seek")
+
+    def verdict(reward, start):
+        slow = QUICK | {"steps": 40_000, "ppo.learning_rate": 1.2e-3}
+        return eairl.check(reward, demos_of("Seek"), settings=slow, start=start, seed=1, threads=1).verdict
+
+    assert "when the check stopped" not in verdict(result.reward, None).reason
+    handed_over = verdict(result.reward, result.policy)
+    assert handed_over.verdict == "pass" and "when the check stopped" in handed_over.reason
+
+    def peaks_short_of_the_goal(seen, _):
+        return -np.abs(np.abs(seen[:, :2] - seen[:, 2:]) - 0.3).sum(axis=1)
+
+    assert verdict(peaks_short_of_the_goal, result.policy).verdict != "pass"
+
+
+def test_the_posture_of_a_runner_that_goes_flat_out_is_no_aim_unless_it_is_held_tightly():
+    class Runner(gymnasium.Env):
+        observation_space, action_space = spaces.Box(-np.inf, np.inf, (3,), np.float64), spaces.Box(-1, 1, (4,))
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.state = np.zeros(3)  # speed, height and its rate
+            return self.state.copy(), {}
+
+        def step(self, action):
+            speed, height, rate = self.state
+            rate += 0.2 * (action[1:].mean() - height - rate)
+            speed += 0.1 * (action[0] ** 3 - speed) + self.np_random.normal(0, 0.04)
+            self.state = np.array([speed, height + 0.2 * rate, rate])
+            return self.state.copy(), 0, False, False, {}
+
+    gymnasium.register("tests/Runner-v0", Runner, max_episode_steps=100)
+    rng = np.random.default_rng(0)
+
+    def aims_with(wobble):
+        demos = eairl.record(lambda _: [1, *[0.6 + wobble * rng.uniform(-1, 1)] * 3], "tests/Runner-v0", 5, threads=1)
+        return aims(formula_from(demos, steps=4096).reward)
+
+    assert aims_with(0) == {("obs_0",), ("obs_1",)}
+    assert aims_with(0.4) == {("obs_0",)}
+
+
+def test_parts_of_the_recipe_can_be_left_out():
+    assert formula_from(demos_of("Seek", 20, failures=4), **{"formula.drop_failures": False}).yardstick.left_out[0] == 0
+    for part in ("learned_terms", "mend"):
+        assert "stray(" not in str(formula_from(demos_of("Cross"), steps=60_000, **{f"formula.{part}": False}).reward)

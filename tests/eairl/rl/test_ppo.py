@@ -4,6 +4,8 @@ import torch
 
 import eairl
 from eairl.envs import make_batch
+from eairl.rewards.reward import reward_in
+from eairl.rewards.transfer import FrozenReward
 from eairl.rl import ppo
 from eairl.rl.expert import TrueReward
 from eairl.rl.networks import one_torch_thread
@@ -89,3 +91,41 @@ def test_an_expert_learns_and_its_curve_counts_only_whole_episodes(learn):
     collector = collector_in("tests/Clock-v0", 5)
     returns = [collector.collect(result.policy, 1) and collector.monitor.return_mean() for _ in range(6)]
     assert returns == [None, None, None, None, 5, 5]
+
+
+def trained(rounds, start=None, reward=None, **settings):
+    """A learner on the pendulum, and the metrics of its rounds."""
+    collector = collector_in("Pendulum-v1", 16)
+    source = TrueReward(collector) if reward is None else FrozenReward(reward_in(reward, collector.env.layout, ""))
+    settings = PPOSettings(envs=16, minibatch=128, hidden=[16], **settings)
+    with one_torch_thread():
+        learner = ppo.PPO(collector, source, settings, rounds * 512, collector.rng, 1, start)
+        return learner, [learner.advance() for _ in range(rounds)]
+
+
+def test_noise_with_a_final_size_falls_evenly_to_it():
+    _, rounds = trained(5, initial_std=0.9, final_std=0.4)
+    sizes = np.exp([each["policy_entropy"] for each in rounds]) / np.sqrt(2 * np.pi * np.e)
+    assert sizes == pytest.approx([0.9, 0.8, 0.7, 0.6, 0.5], abs=1e-4)
+
+
+def test_a_learning_rate_that_is_too_high_is_cut_until_the_policy_moves_as_asked():
+    def later_change(**settings):
+        return np.median([each["policy_change"] for each in trained(24, learning_rate=0.1, **settings)[1][12:18]])
+
+    assert later_change(policy_change=0.002) < 0.004 < later_change()
+
+
+def test_the_bound_penalty_keeps_the_means_near_the_bounds():
+    def mean_action(penalty):
+        learner, _ = trained(30, reward=lambda _, actions: actions[:, 0], learning_rate=0.02, bound_penalty=penalty)
+        return learner.policy.outputs(learner.collector.env.observations).mean()
+
+    assert 0.9 < mean_action(1) < 1.3 < mean_action(0)
+
+
+def test_an_old_policy_keeps_its_units_except_in_a_column_that_has_left_them():
+    old = eairl.Policy(collector_in("Pendulum-v1", 1).env.layout, [16])
+    old.standardiser.update(torch.tensor([[-1.0, -2, 0], [1, 2, 0]]))
+    variance = trained(3, start=old)[0].policy.standardiser.variance
+    assert variance[:2].tolist() == [1, 4] and variance[2] > 1

@@ -3,7 +3,7 @@ import pytest
 
 import eairl
 from eairl.envs import describe_env
-from eairl.rl.race import Judgement, Race
+from eairl.rl.race import Judgement, Lane, Race
 from eairl.rl.settings import rl_settings
 from eairl.rl.styles import styled, styles_for
 
@@ -47,7 +47,8 @@ def test_the_early_lead_of_a_scout_or_an_old_policy_does_not_end_the_race():
         return max(steps - 6, 0)
 
     assert raced(late_starter, lambda _: 5) == (5, [4, 36])
-    assert raced(late_starter, lambda _: 5, lanes=[[0]]) == (30, [36, 12])
+    assert raced(late_starter, lambda _: 5, lanes=[Lane([0], 0.25)]) == (30, [36, 12])
+    assert raced(lambda _: 1, lambda _: 5, lanes=[Lane([0], 0.5)]) == (5, [24, 36])
 
 
 def test_a_judge_can_end_the_race():
