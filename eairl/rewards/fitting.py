@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import count
 
 from eairl.job import Context, Job, Metrics, Result, run_job
 from eairl.rewards.challenge import COMPETENT, Challenge
@@ -55,15 +56,15 @@ class Fitting:
 
     def mend(self, policy: Policy) -> None:
         """Until the challenger does as well as the demonstrations, or gains nothing."""
-        steps, left, reviewed, enough = self.bout.steps, self.most_steps, self.mends, _AS_SHOWN
-        before = -math.inf
+        left, reviewed, before = self.most_steps, self.mends, -math.inf
         self.least(policy)
-        while left >= self.bout.steps:
-            policy = self.challenger = self._bout(policy, min(steps, left), reviewed)
-            least = self.least(policy)
-            if least >= enough or least < before + _GAIN:
+        for number in count():
+            steps = min(left, self.bout.steps * (2 if number == 1 else 1))  # the second does most of the polishing
+            policy = self.challenger = self._bout(policy, steps, reviewed)
+            least, left = self.least(policy), left - steps
+            if least >= (_NEARLY if number else _AS_SHOWN) or least < before + _GAIN or left < self.bout.steps:
                 return
-            steps, left, enough, before = 2 * self.bout.steps, left - steps, _NEARLY, least
+            before = least
             reviewed &= least < COMPETENT or self.draft.in_use.sum() > 1  # a lone aim has little to be weighed against
 
     def _bout(self, start: Policy, steps: int, reviewed: bool) -> Policy:
