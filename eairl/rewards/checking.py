@@ -118,14 +118,16 @@ def retrain_and_judge(
     standard, source = yardstick.standard, FrozenReward(reward)
     audition = Audition(env, context.stream("audition"), context.threads, standard.limit)
 
-    def has(played: Trajectories, bar: float) -> bool:
+    def has(played: Trajectories, bar: float, most_earned: float = 1) -> bool:
+        """Every trait up to `bar`, and in step with the earnings."""
         share, least = yardstick.earned(reward, played), standard.least(played, reward.layout)
-        return least >= max(bar + 0.05, min(share, 1) - _PACE) and bar <= share < math.inf
+        return least >= max(bar + 0.05, min(share, most_earned) - _PACE) and bar <= share < math.inf
 
     @cache
     def held() -> tuple[Policy, Trajectories] | None:
+        """One that has begun to earn more than the demonstrations by giving up a trait would go on doing so."""
         policy = head_start and head_start()
-        return (policy, played) if policy and has(played := audition(policy), _CAME_BACK) else None
+        return (policy, played) if policy and has(played := audition(policy), _CAME_BACK, math.inf) else None
 
     def is_on_its_way(policy: Policy, played: Trajectories) -> bool:
         return bool(policy.standardiser.count >= _PATIENCE and has(played, _ON_ITS_WAY) and held())

@@ -99,7 +99,7 @@ def _around(gap: Gap, ours: _Endings, theirs: _Endings) -> Condition:
     shown, aimless = gap.difference(ours.readings), gap.difference(theirs.readings)
     going_on, ends = np.concatenate([shown[~ours.ends], aimless[~theirs.ends]]), np.sort(shown[ours.ends])
     spread = float(np.concatenate([shown, aimless]).std())
-    most = int(np.ceil(0.7 * len(ends)))
+    most = max(round(0.7 * len(ends)), min(len(ends), 2))  # of three, one may be a failure
     first = int(np.argmin(ends[most - 1 :] - ends[: len(ends) - most + 1]))
     low, high = ends[first], ends[first + most - 1]
     margin = (high - low) * (0.7 + 2 / most) + spread * (0.003 + 0.3 / len(ends) ** 2)

@@ -39,6 +39,7 @@ class Offer(NamedTuple):
     usually: float  # the same, for the better three quarters of the demonstrations
     shown: float  # what it pays a step, late in the demonstrations
     aimless: float
+    tracks: bool = False  # whether the demonstrations follow a goal that differs among them
 
     @property
     def lead(self) -> float:

@@ -23,6 +23,7 @@ _SNIPPET = 16  # steps, over which a gait's own swings average out
 _BLUR = 0.2  # of a gap's spread. Within it all are equally near, so that mere precision earns a term no place
 _PATTERN_INPUTS = 10  # the most that a learned term chooses among
 _HEAVY_TAIL = 1.3  # times the median
+_TRACKING = 0.4  # of the miss from the best constant
 _FAILED = 0.5  # a demonstration with less than this share of the others' lead is left out
 _MANY = 8  # with this many demonstrations, so is one that lies far outside their scatter
 _PLAIN = 0.1  # if more of aimless behaviour than this matches every simple term, none of them says the task
@@ -60,9 +61,26 @@ class _Survey:
         ours = Snippets(shown, self.quantities, self.snippet, shown.settled(has_goal))
         theirs = Snippets(self.aimless, self.quantities, self.snippet, self.aimless.late if has_goal else slice(None))
         offers = [_weighed(term, ours, theirs) for term in terms or self.terms(shown, shown.settled(has_goal))]
-        offers = sorted((offer for offer in offers if offer.lead > 0), key=lambda offer: offer.matched)
+        offers = self._with_tracking([offer for offer in offers if offer.lead > 0], len(shown))
+        offers.sort(key=lambda offer: offer.matched)
         smooth = [offer for offer in offers if self.flags.isdisjoint(offer.term.inputs)]
         return smooth if smooth and smooth[0].matched < _PLAIN else offers
+
+    def _with_tracking(self, offers: list[Offer], episodes: int) -> list[Offer]:
+        """What follows a goal far more closely than it keeps to any constant is aimed at that goal, and nowhere else.
+
+        That is no chance, even if idling meets the easy goals, or most of the goals happened to be alike.
+        """
+        misses = {each.term.inputs: -each.shown for each in offers if not each.is_straight}
+        tracking = [
+            each
+            for each in offers
+            if len(inputs := each.term.inputs) == 2 and not (inputs[1] in self.movable or each.is_fitted)
+            if episodes > 2 and -each.shown < _TRACKING * misses.get(inputs[:1], 0)
+        ]
+        tracked = {each.term.inputs[:1] for each in tracking}
+        others = [each for each in offers if each not in tracking and each.term.inputs not in tracked]
+        return [each._replace(matched=min(each.matched, 0.5**episodes), tracks=True) for each in tracking] + others
 
     def pattern(self, shown: Trajectories, drop_failures: bool) -> tuple[Region, np.ndarray] | None:
         free = [
@@ -128,6 +146,7 @@ def _successes(offers: list[Offer], shown: Trajectories, quantities: Quantities)
     readings, succeeded = Readings(quantities, shown.steps), np.ones(len(shown), bool)
     if len(shown) < _MANY and offers and offers[0].matched < _PLAIN / 2:
         return succeeded  # among so few, one differs from the rest in something by chance
+    offers = [offer for offer in offers if offer.tracks] or offers  # another goal may call for another gait
     best = [as_difference(offer, offers) for offer in sorted(offers, key=lambda offer: offer.usually)[:8]]
     for offer in best:
         leads = shown.means(paid_by(offer.term, readings), shown.late) - offer.aimless

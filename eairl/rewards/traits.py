@@ -119,12 +119,19 @@ def distinct_offers(evidence: Evidence, chosen: list[Offer], offers: list[Offer]
     return found
 
 
+def clearest(offers: list[Offer], evidence: Evidence) -> list[Offer]:
+    bar = 1.5 * max(_CLEAR, min(map(evidence.doubt, offers), default=0))
+    return [each for each in offers if evidence.doubt(each) <= bar]
+
+
 def towards_the_goal(evidence: Evidence, offers: list[Offer]) -> list[Offer]:
     """The end is paid by itself. These lead to where the demonstrations end, and to rest if they rest there."""
     rates = evidence.mechanics.rates
     centred = [each for each in offers if not each.is_straight]
     places = [each for each in centred if evidence.is_rest(each.term) or rates.isdisjoint(each.term.inputs)]
-    return distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
+    found = distinct_offers(evidence, [], places, _DOUBT_AT_A_GOAL)
+    axes = (each for each in places if any(evidence.same_vector(each.term, other.term) for other in found))
+    return found + [each for each in axes if not any(overlap(each, other) for other in found)]
 
 
 def _detour(evidence: Evidence, offers: list[Offer]) -> list[Trait]:
@@ -148,8 +155,7 @@ def set_standard(evidence: Evidence) -> Standard:
     if evidence.has_goal:  # all that counts is to get there, and not straight through something
         traits = _detour(evidence, towards_the_goal(evidence, offers))
     else:
-        bar = 1.5 * max(_CLEAR, min(map(evidence.doubt, offers), default=0))
-        telling = [each for each in offers if evidence.doubt(each) <= bar and each.matched < _WEAK]
+        telling = [each for each in clearest(offers, evidence) if each.matched < _WEAK]
         chosen = choose_terms(telling, evidence)
         distinct = distinct_offers(evidence, chosen, [each for each in offers if not evidence.is_rest(each.term)])
         distinct = [each for each in distinct if each not in postures(distinct, evidence)]

@@ -1,16 +1,16 @@
 # Sixteen pairs of a task and a changed world that its old policy fails in: `make suite`.
 
-seeds: [421, 422, 423]
+seeds: [431, 432, 433]
 expert_seeds: [401]
 reference_seeds: [421, 422, 423]
 
 demonstrations:
   twenty: {episodes: 20}
-  three: {episodes: 3, seeds: [421]}
-  flawed: {episodes: 20, failures: 4, seeds: [421]}
+  three: {episodes: 3, seeds: [431]}
+  flawed: {episodes: 20, failures: 4, seeds: [431]}
 
 extra_transfers:
-  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [421]}
+  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [431]}
 
 methods:
   eairl_plus: {formula.check: false}  # tests/eairl/rewards/measure_verdicts.py measures the check

@@ -342,3 +342,18 @@ def test_parts_of_the_recipe_can_be_left_out():
     assert formula_from(demos_of("Seek", 20, failures=4), **{"formula.drop_failures": False}).yardstick.left_out[0] == 0
     for part in ("learned_terms", "mend"):
         assert "stray(" not in str(formula_from(demos_of("Cross"), steps=60_000, **{f"formula.{part}": False}).reward)
+
+
+def test_a_goal_is_followed_even_if_most_of_those_shown_were_alike():
+    recorded = demos_of("Seek", 200)
+    goals = np.array([episode.observations[0, 2:] for episode in recorded.episodes])
+    nearest = np.argsort(np.linalg.norm(goals - 0.8, axis=1))
+    result = formula_from(replace(recorded, episodes=[recorded.episodes[n] for n in [*nearest[:16], *nearest[-4:]]]))
+    assert aims(result.reward) == {("x", "goal_x"), ("y", "goal_y")} and result.yardstick.left_out == (0, 20)
+
+
+def test_one_failure_among_three_does_not_hide_the_goal():
+    falls = eairl.record(lambda _: 2, "tests/Ledge-v0", 1, threads=1).episodes
+    demos = demos_of("Ledge", 2)
+    result = formula_from(replace(demos, episodes=[*demos.episodes, *falls]))
+    assert result.reward.ends.goal is not None and result.yardstick.left_out == (1, 3)
