@@ -27,9 +27,12 @@ tasks:  # where rewards are learned; add `demos: FILE` to learn from a file in p
 targets:  # where they are used, as TASK/NAME
   pendulum/heavy:
     env: eairl/HeavyPendulum-v0
+    settings: {steps: 150000, search: {restarts: 1, scouts: 0}}  # less than the defaults, to keep this study short
   maze/left:
     env: eairl/PointMazeLeft-v0
+    settings: {search: {restarts: 1}}
   reach/miswired:  # a longer arm with weaker motors, one of them wired backwards
     world: {length: {body1: 1.3}, motor: {joint0: 0.5, joint1: -0.5}}
+    settings: {steps: 300000, search: {restarts: 1, scouts: 0}}
 
 files: []  # your own modules, models and data, such as [my_env.py, walks.npz], for DVC to watch

@@ -1,5 +1,7 @@
 """The `eairl` program. Command modules import the library inside their functions, so that `--help` is quick."""
 
+import atexit
+import gc
 import importlib
 import sys
 import traceback
@@ -53,6 +55,9 @@ def _program(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
+    # Searching torch's many objects for garbage, during its import and again at the exit, took most of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         return app(arguments, prog_name="eairl", standalone_mode=False) or 0
