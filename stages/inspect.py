@@ -82,7 +82,7 @@ def _show_run(run: dict[str, Any]) -> None:
 
 
 def _show_inputs(inputs: list[tuple[str, float]] | None) -> None:
-    if inputs and inputs[0][1]:
+    if inputs := [(name, share) for name, share in inputs or () if share]:  # a cost such as effort has no share
         print("\nThe reward depends on")
         for name, share in inputs[:_INPUTS_SHOWN]:
             print(f"{share:6.1%}  {printable(name)}")

@@ -19,6 +19,8 @@ _EVERY: Style = {"optimiser": "soap", "learning_rate": 3e-3, "policy_change": 0.
 _QUICK: Style = {"gamma": 0.97, "initial_std": 0.45}
 # Learned noise dies away as soon as one gait works. Noise that is kept up shakes a policy on to a better one.
 _BOLD: Style = {"gamma": 0.985, "initial_std": 0.8, "final_std": 0.1}
+# A habit learned from demonstrations outlasts less noise than this: the ant goes on limping forwards, and never turns.
+_SHAKEN: Style = {**_BOLD, "initial_std": 1.6}
 _FAR: Style = {"envs": 16, "rollout": 128, "gamma": 0.995, "gae_lambda": 0.95, "initial_std": 0.8}
 _PATIENT: Style = {**_FAR, "rollout": 256, "epochs": 5, "learning_rate": 2e-3, "gae_lambda": 0.97}
 
@@ -32,7 +34,7 @@ class Styles(NamedTuple):
 
 
 _ENDLESS = Styles(
-    (_QUICK, _BOLD, _PATIENT), {"gamma": 0.98, "initial_std": 1.0}, _BOLD, {"gamma": 0.985, "initial_std": 0.25}
+    (_QUICK, _BOLD, _PATIENT), {"gamma": 0.98, "initial_std": 1.0}, _SHAKEN, {"gamma": 0.985, "initial_std": 0.25}
 )
 # An end is felt from far off or not at all. A short horizon leads at first, and then keeps falling over.
 _ENDING = Styles(

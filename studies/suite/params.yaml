@@ -1,16 +1,16 @@
 # Sixteen pairs of a task and a changed world that its old policy fails in: `make suite`.
 
-seeds: [431, 432, 433]
-expert_seeds: [401]
-reference_seeds: [421, 422, 423]
+seeds: [451, 452, 453]
+expert_seeds: [461]
+reference_seeds: [441, 442, 443]
 
 demonstrations:
   twenty: {episodes: 20}
-  three: {episodes: 3, seeds: [431]}
-  flawed: {episodes: 20, failures: 4, seeds: [431]}
+  three: {episodes: 3, seeds: [451]}
+  flawed: {episodes: 20, failures: 4, seeds: [451]}
 
 extra_transfers:
-  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [431]}
+  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [451]}
 
 methods:
   eairl_plus: {formula.check: false}  # tests/eairl/rewards/measure_verdicts.py measures the check
@@ -33,11 +33,11 @@ tasks:
   course: eairl/Course-v0
   ring: eairl/Ring-v0
 
-# The eight costliest worlds get fewer steps and candidates than the defaults, for references and transfers alike.
+# The eight costliest worlds get fewer candidates, and most of them fewer steps, than the defaults, for references and transfers alike.
 targets:
   ant/disabled:
     env: eairl/DisabledAnt-v0
-    settings: {steps: 1000000, search: {restarts: 2, scouts: 0}}
+    settings: {search: {restarts: 2, scouts: 0}}
   cheetah/disabled:
     env: eairl/DisabledHalfCheetah-v0
     settings: {steps: 1200000, search: {restarts: 3, scouts: 0}}
