@@ -2,15 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-install lint bench paper suite install
+.PHONY: run test test-install lint bench paper suite ablation install
 
 # ARGS goes to the command: make run ARGS="-j 4"
 run: install
 	$(BIN)/eairl run $(ARGS)
 
-paper: install
+paper ablation: install
 suite: .venv/.installed-suite
-paper suite:
+paper suite ablation:
 	cd studies/$@ && ../../$(BIN)/eairl run $(ARGS)
 
 test: .venv/.installed-test
@@ -45,6 +45,9 @@ endif
 	$(INSTALL) --editable '.[test]'
 	touch $@
 
+# The lander's Box2D is compiled, by a swig that its isolated build cannot see.
 .venv/.installed-suite: .venv/.installed
+	$(INSTALL) setuptools swig
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(INSTALL) --no-build-isolation box2d-py
 	$(INSTALL) --editable '.[suite]'
 	touch $@

@@ -29,7 +29,7 @@ class Checkpoint:
     every_seconds: float = 15.0
     _last_saved: float = field(default_factory=time.monotonic, init=False)
 
-    def beside(self, name: str) -> "Checkpoint":
+    def beside(self, name: str) -> Checkpoint:
         return Checkpoint(self.path.with_name(f"{self.path.name}.{name}"), self.every_seconds)
 
     def due(self) -> bool:

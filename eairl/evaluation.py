@@ -30,7 +30,7 @@ class Evaluation:
 
 
 def evaluation_episodes(
-    policy: "Policy | None", env: str | EnvRef, episodes: int | None = None, threads: int | None = None
+    policy: Policy | None, env: str | EnvRef, episodes: int | None = None, threads: int | None = None
 ) -> Iterator[Episode]:
     """The policy's mean actions, or for None uniformly random ones, from starts that training never sees."""
     ref = env_ref(env)
@@ -50,7 +50,7 @@ def _random_actor(layout: Layout) -> Actor:
 
 
 def evaluate(
-    policy: "Policy | None",
+    policy: Policy | None,
     env: str | EnvRef,
     episodes: int | None = None,
     *,

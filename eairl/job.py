@@ -28,21 +28,21 @@ class Progress:
     steps: int
     total_steps: int
     metrics: Metrics  # `return_mean` is the true return of recent training episodes, or None before any has ended
-    policy: "Policy"  # the live policy: save or copy it before returning
+    policy: Policy  # the live policy: save or copy it before returning
     phase: str = ""  # in a run of several parts, each of which counts its own steps
 
 
 @dataclass(frozen=True)
 class Result:
-    policy: "Policy"
-    reward: "Reward | None"  # None where nothing learned one
+    policy: Policy
+    reward: Reward | None  # None where nothing learned one
     env: EnvRef
     settings: Settings
     curve: list[Metrics]  # rows with `steps`, `return_mean` and the method's own metrics
     env_steps: int
     terms: dict[str, dict[str, float]] = field(default_factory=dict)  # from `transfer`: see `term_means`
-    verdict: "Verdict | None" = None
-    yardstick: "Yardstick | None" = None  # from `train`: what `check` needs in place of the demonstrations
+    verdict: Verdict | None = None
+    yardstick: Yardstick | None = None  # from `train`: what `check` needs in place of the demonstrations
 
 
 OnProgress = Callable[[Progress], None]
@@ -61,7 +61,7 @@ class Context:
     def stream(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, self.phase + purpose)
 
-    def in_phase(self, phase: str) -> "Context":
+    def in_phase(self, phase: str) -> Context:
         """With random streams and a checkpoint of its own."""
         return replace(self, phase=phase, checkpoint=self.checkpoint and self.checkpoint.beside(phase))
 
@@ -74,7 +74,7 @@ class Job(Protocol):
     def total_steps(self) -> int: ...
 
     @property
-    def policy(self) -> "Policy": ...
+    def policy(self) -> Policy: ...
 
     def advance(self) -> Metrics:
         """One round."""

@@ -35,7 +35,7 @@ _SIGNATURE = "Rendered by eairl"  # in each file's comment, so that no other vid
 
 @dataclass(frozen=True)
 class Scene:
-    policy: "Policy"
+    policy: Policy
     env: str | EnvRef
     label: str = ""
 
@@ -134,7 +134,7 @@ def _headless_opengl() -> Iterator[None]:
 
 
 def _play(
-    policy: "Policy", ref: EnvRef, env: gymnasium.Env, episode: int, steps: int, stride: float
+    policy: Policy, ref: EnvRef, env: gymnasium.Env, episode: int, steps: int, stride: float
 ) -> Iterator[np.ndarray]:
     """Pictures of the start, of every `stride` steps, and of the end."""
     actor = policy.actor_in(describe_env(ref).layout, ref.id)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,9 +14,6 @@ Overrides = Mapping[str, Any]
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-S = TypeVar("S", bound=Settings)
 
 
 def merge(*layers: Overrides) -> dict[str, Any]:
@@ -34,7 +31,7 @@ def merge(*layers: Overrides) -> dict[str, Any]:
     return merged
 
 
-def resolve(kind: type[S], *layers: Overrides | Settings | None) -> S:
+def resolve[S: Settings](kind: type[S], *layers: Overrides | Settings | None) -> S:
     """Validated settings from layers of overrides, later ones winning. Settings that are already resolved are kept."""
     if layers and type(layers[-1]) is kind:
         return cast(S, layers[-1])

@@ -32,7 +32,7 @@ def return_in_words(metrics: Mapping[str, Any]) -> str:
     return f"{metrics['return_mean']:,.2f} ± {metrics['return_std']:,.2f} over {metrics['episodes']:,} episodes"
 
 
-def print_run(run: "Run") -> None:
+def print_run(run: Run) -> None:
     """What a command that learns says when it is done."""
     if run.description.command == "transfer" and not run.has_reward:
         print(printable(f"{run.description.method} learns no reward, so its policy was moved over unchanged."))
@@ -45,6 +45,6 @@ def print_run(run: "Run") -> None:
         print(f"The old policy, unchanged: {', '.join(known)}")
 
 
-def print_demos(demos: "Demos", out: object) -> None:
+def print_demos(demos: Demos, out: object) -> None:
     mean = "unknown" if demos.return_mean is None else f"{demos.return_mean:,.2f}"
     print(printable(f"Wrote {out}: {len(demos.episodes):,} episodes, {demos.steps:,} steps, mean return {mean}"))

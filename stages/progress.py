@@ -23,21 +23,21 @@ class Meter:
     In a run of several phases, each counts its own steps, and a line ends with `phase=NAME`.
     """
 
-    def __init__(self, label: str, bar: "rich.progress.Progress | None", episodes: int | None) -> None:
+    def __init__(self, label: str, bar: rich.progress.Progress | None, episodes: int | None) -> None:
         self._label, self._bar, self._episodes = label, bar, episodes
         self._first: tuple[float, int] | None = None  # a resumed run does not start from 0
         self._last_line = -_SECONDS_BETWEEN_LINES
         self._recorded, self._reward_sum = 0, 0.0
         self._phase = ""
 
-    def on_progress(self, progress: "Progress") -> None:
+    def on_progress(self, progress: Progress) -> None:
         if (phase := progress.phase.strip()) != self._phase:
             self._phase, self._first, self._last_line = phase, None, -_SECONDS_BETWEEN_LINES
             if self._bar is not None:
                 self._bar.reset(self._bar.task_ids[0], description=phase or self._label, status="starting")
         self._show(progress.steps, progress.total_steps, progress.metrics.get("return_mean"))
 
-    def on_episode(self, episode: "Episode") -> None:
+    def on_episode(self, episode: Episode) -> None:
         self._recorded += 1
         self._reward_sum += float(episode.rewards.sum())
         mean = self._reward_sum / self._recorded

@@ -15,7 +15,7 @@ _WHO = {"demonstrations": "demonstrations", "aimless": "aimless", "old": "old po
 _COLUMNS, _ROWS = 48, 16
 
 
-def print_reward(run: "Run") -> None:
+def print_reward(run: Run) -> None:
     from pipeline.commands.inspecting import describe_reward
     from pipeline.report.regions import region_views
 
@@ -56,7 +56,7 @@ def print_terms(terms: Mapping[str, Mapping[str, float]]) -> None:
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
         print()
         for label, *values in lines:
-            print(label.ljust(first), *map(str.rjust, values, widths), sep="  ")
+            print(label.ljust(first), *map(str.rjust, values, widths, strict=True), sep="  ")
 
 
 def _print_labelled(label: str, text: str) -> None:
@@ -64,7 +64,7 @@ def _print_labelled(label: str, text: str) -> None:
     print(textwrap.fill(f"{label:<10}{printable(text)}", width, subsequent_indent=" " * 10, break_long_words=False))
 
 
-def _drawn(view: "RegionView") -> list[str]:
+def _drawn(view: RegionView) -> list[str]:
     import numpy as np
 
     from eairl.rewards.terms import number

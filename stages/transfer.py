@@ -42,7 +42,7 @@ def transfer(
     # Once, as the first round ends: by then the input is known to be sound, and an error will not lie under it.
     repeat_doubt = functools.cache(lambda: _repeat_doubt(run))
 
-    def on_progress(progress: "Progress") -> None:
+    def on_progress(progress: Progress) -> None:
         repeat_doubt()
         meter.on_progress(progress)
 

@@ -45,7 +45,7 @@ class JumpDetector:
         self._whiten /= max(usual, 1.0)
 
     @classmethod
-    def fitted(cls, states: np.ndarray, actions: np.ndarray, successors: np.ndarray) -> "JumpDetector | None":
+    def fitted(cls, states: np.ndarray, actions: np.ndarray, successors: np.ndarray) -> JumpDetector | None:
         """None where the transitions are too few, too wide or too coarse to tell."""
         if states.shape[1] > _MAX_COLUMNS or not has_fractions(states[:SAMPLE_STEPS]):
             return None

@@ -117,7 +117,7 @@ class Physics:
         return outcome
 
     @cached_property
-    def _setters(self) -> list["_Setter"]:
+    def _setters(self) -> list[_Setter]:
         """How to write an observation back: into each attribute that always equals some run of its columns."""
         states, held = [], []
         with closing(make_env(self.env)) as made, suppress(Exception):  # training reports a faulty class

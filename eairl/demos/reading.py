@@ -47,7 +47,7 @@ def is_demos(path: str | Path) -> bool:
     try:
         with open_hdf5(data) as file:
             return "total_episodes" in file.attrs and ("observation_space" in file.attrs or "env_spec" in file.attrs)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return True
 
 
@@ -56,7 +56,7 @@ def written_by_us(folder: Path) -> bool:
     try:
         names = {entry.name for entry in (folder / "data").iterdir()}
         return names <= {DATA_FILE, METADATA_FILE} and "eairl" in _read_json(folder / "data" / METADATA_FILE)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 
@@ -84,7 +84,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def open_dataset(path: Path) -> Iterator["Dataset"]:
+def open_dataset(path: Path) -> Iterator[Dataset]:
     if not path.exists():
         raise EairlError(f"There are no demonstrations at {path}: it does not exist.")
     with limits.reading(path):
@@ -125,7 +125,7 @@ class Dataset:
         self.time_limit = time_limit(header.env)
         self.timeouts: set[int] = set()  # the episodes read so far whose terminal was only a time-out
 
-    def episodes(self) -> Iterator["StoredEpisode"]:
+    def episodes(self) -> Iterator[StoredEpisode]:
         for number in self._numbers:
             yield StoredEpisode(self, number, self._storage.episode(number))
 

@@ -19,7 +19,7 @@ class Steps(NamedTuple):
     next_actions: np.ndarray  # at an episode's last step, its action again
     places: np.ndarray  # (rows, 2): the episode and the step
 
-    def first(self, count: int) -> "Steps":
+    def first(self, count: int) -> Steps:
         return Steps(*(part[:count] for part in self))
 
 

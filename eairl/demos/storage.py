@@ -26,7 +26,7 @@ class Hdf5Storage:
     def numbers(self) -> list[int]:
         return sorted(int(found[1]) for name in self._file if (found := re.fullmatch(r"episode_(\d+)", name)))
 
-    def episode(self, number: int) -> "Hdf5Episode":
+    def episode(self, number: int) -> Hdf5Episode:
         return Hdf5Episode(member(self._root, f"episode_{number}"))
 
 
@@ -49,7 +49,7 @@ class ArrowStorage:
     def numbers(self) -> list[int]:
         return sorted(self._folders)
 
-    def episode(self, number: int) -> "ArrowEpisode":
+    def episode(self, number: int) -> ArrowEpisode:
         return ArrowEpisode(self._folders[number])
 
 

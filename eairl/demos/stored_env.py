@@ -28,7 +28,7 @@ def env_to_spec(env: EnvRef) -> str:
     plain = EnvSpec(spec.id, named, spec.reward_threshold, max_episode_steps=env.horizon(), kwargs=kwargs)
     try:
         return dataclasses.replace(plain, additional_wrappers=spec.additional_wrappers).to_json()
-    except (TypeError, ValueError):  # it was registered with arguments that JSON cannot hold
+    except TypeError, ValueError:  # it was registered with arguments that JSON cannot hold
         return dataclasses.replace(plain, entry_point=None, kwargs={}).to_json()
 
 

@@ -1,7 +1,5 @@
 """The ant of the AIRL and EAIRL papers, and one that runs in circles."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

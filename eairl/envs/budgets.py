@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from eairl.settings import Overrides, S, Settings, resolve
+from eairl.settings import Overrides, Settings, resolve
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Budgets:
     train: Overrides = field(default_factory=dict)
 
 
-def task_settings(kind: type[S], env_id: str, part: str, *layers: Overrides | Settings | None) -> S:
+def task_settings[S: Settings](kind: type[S], env_id: str, part: str, *layers: Overrides | Settings | None) -> S:
     """The defaults, then the task's own for that `part` of its budgets, then `layers`."""
     budgets = BUDGETS.get(env_id, Budgets())
     return resolve(kind, budgets.both, getattr(budgets, part), *layers)

@@ -38,7 +38,7 @@ class Copies:
             raise self._failure("step", error) from error
         try:
             observations, rewards, terminated, truncated, _ = zip(*results, strict=True)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise EairlError(
                 f"The step of {self.ref.id} must return five values: observation, reward, terminated, truncated, info."
             ) from None
@@ -52,7 +52,7 @@ class Copies:
     def _column(self, name: str, values: Sequence[Any], kind: type) -> np.ndarray:
         try:
             return np.fromiter(map(kind, values), kind, len(values))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             odd = next((value for value in values if not isinstance(value, int | float | np.generic)), values[0])
             raise EairlError(
                 f"{self.ref.id} gave {odd!r:.60} as its {name}, which must be one {kind.__name__}."

@@ -36,7 +36,7 @@ class Layout:
         action_space: spaces.Space,
         observation_names: Sequence[str] = (),
         action_names: Sequence[str] = (),
-    ) -> "Layout":
+    ) -> Layout:
         if not isinstance(action_space, spaces.Box | spaces.Discrete):
             raise EairlError(f"{type(action_space).__name__} actions are not supported. Use Box or Discrete.")
         names = (
@@ -69,7 +69,7 @@ class Layout:
     def action_size(self) -> int:
         return len(self.action_names)
 
-    def with_units_of(self, source: "Layout") -> "Layout":
+    def with_units_of(self, source: Layout) -> Layout:
         """This layout for a model made in `source`: within the same bounds, its unit actions keep their meaning."""
         same_bounds = (self.action_low, self.action_high) == (source.action_low, source.action_high)
         return replace(self, action_centre=source.action_centre) if same_bounds else self
@@ -100,7 +100,7 @@ class Layout:
         low, high, centre, unit = self.action_scaling
         return np.minimum(np.maximum(units * unit + centre, low), high).reshape(-1, *self.action_shape)
 
-    def require_fit(self, other: "Layout", subject: str, env: str) -> None:
+    def require_fit(self, other: Layout, subject: str, env: str) -> None:
         """Refuse `subject`, which has this layout, unless it has the shapes of the environment's, `other`."""
         if self.observation_size != other.observation_size:
             sizes = f"{self.observation_size} observation columns against {other.observation_size}"

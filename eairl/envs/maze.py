@@ -1,7 +1,5 @@
 """A ball in a box, which must go round a wall to reach its goal."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING

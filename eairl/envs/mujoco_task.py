@@ -1,7 +1,5 @@
 """The base class of MuJoCo tasks on the batched path. Defining a task does not import MuJoCo."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

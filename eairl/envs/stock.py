@@ -1,7 +1,5 @@
 """Gymnasium's MuJoCo tasks on the batched path, with its physics, starts and rewards exactly."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING

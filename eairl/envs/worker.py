@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from eairl.errors import EairlError
 
 _SECONDS_TO_CLOSE = 2
-_CONNECTIONS: "weakref.WeakSet[Connection]" = weakref.WeakSet()
+_CONNECTIONS: weakref.WeakSet[Connection] = weakref.WeakSet()
 
 
 def can_fork() -> bool:
@@ -44,7 +44,7 @@ class Worker:
     def result(self) -> Any:
         try:
             value, failure = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise EairlError(f"A process that was stepping {self._name} died. Use --threads 1 to see why.") from None
         if failure:
             raise EairlError(value) from RuntimeError(f"In a worker process:\n{failure}")

@@ -122,7 +122,8 @@ class _Module:
         if layout.first_choice is not None:
             choices = f"np.arange({layout.first_choice}, {layout.first_choice + layout.action_size})"
             return f"return (np.reshape(actions, (-1, 1)) == {choices}).astype(np.float32)"
-        low, high, centre, unit = map(self.constant, ("LOW", "HIGH", "CENTRE", "UNIT"), layout.action_scaling)
+        names = ("LOW", "HIGH", "CENTRE", "UNIT")
+        low, high, centre, unit = map(self.constant, names, layout.action_scaling, strict=True)
         clipped = f"np.reshape(actions, (-1, {layout.action_size})).clip({low}, {high})"
         return f"return (({clipped} - {centre}) / {unit}).astype(np.float32)"
 

@@ -48,7 +48,7 @@ class Yardstick(Settings):
     left_out: tuple[int, int]  # how many of the demonstrations that were looked at seem to be failures, out of how many
 
     @classmethod
-    def of(cls, reward: Reward, evidence: Evidence, standard: Standard) -> "Yardstick":
+    def of(cls, reward: Reward, evidence: Evidence, standard: Standard) -> Yardstick:
         shown, aimless = (term_means(reward, each, standard.limit) for each in (evidence.shown, evidence.aimless))
         played = evidence.aimless
         whole = played.terminated | (played.lengths == played.lengths.max())

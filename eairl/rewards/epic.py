@@ -69,7 +69,7 @@ def pearson_distance(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.sqrt((1 - np.corrcoef(first, second)[0, 1]) / 2))
 
 
-def measure_coverage(env: str | EnvRef, policy: "Policy | None" = None, gamma: float = 0.99, seed: int = 0) -> Coverage:
+def measure_coverage(env: str | EnvRef, policy: Policy | None = None, gamma: float = 0.99, seed: int = 0) -> Coverage:
     """Transitions from episodes that range evenly from all `policy` to all random; with no policy, all random.
 
     Steps that end an episode are left out.

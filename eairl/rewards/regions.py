@@ -65,7 +65,7 @@ class _Space:
             region=self.names,
             scale=tuple(rounded(scale, scale) for scale in self.scale),
             within=rounded(within, 1),
-            points=tuple(tuple(map(rounded, point * self.scale, self.scale)) for point in points),
+            points=tuple(tuple(map(rounded, point * self.scale, self.scale, strict=True)) for point in points),
         )
 
 

@@ -60,7 +60,7 @@ class Reward(ABC):
         return (played.means(self.pay(played.steps)) * played.lengths + after * ending) / (played.lengths + after)
 
     @staticmethod
-    def load(path: str | Path) -> "Reward":
+    def load(path: str | Path) -> Reward:
         """From a formula's YAML file, a weight file, or a run folder that holds either."""
         from eairl.rewards.formula_file import formula_of, read_formula
         from eairl.rewards.network import NetworkReward

@@ -31,7 +31,7 @@ class Trait(Settings):
     bend: float | None = None  # of a detour: how far the demonstrations leave the straight line
 
     @classmethod
-    def of(cls, offer: Offer) -> "Trait":
+    def of(cls, offer: Offer) -> Trait:
         return cls(term=offer.term, shown=offer.shown, aimless=offer.aimless)
 
     @property

@@ -67,7 +67,7 @@ class Policy(SavedModel):
         actions = self.layout.decode(self.outputs(np.atleast_2d(rows)))
         return actions if rows.ndim == 2 else actions[0]
 
-    def moved_to(self, layout: Layout, env: str) -> "Policy":
+    def moved_to(self, layout: Layout, env: str) -> Policy:
         """A copy for an environment with the same shapes."""
         self.layout.require_fit(layout, "this policy", env)
         moved = Policy(layout, self.hidden)

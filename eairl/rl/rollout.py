@@ -24,14 +24,14 @@ class Transitions(NamedTuple):
     def rows(self) -> int:
         return len(self.observations)
 
-    def take(self, rows: np.ndarray) -> "Transitions":
+    def take(self, rows: np.ndarray) -> Transitions:
         index = torch.from_numpy(rows)
         return Transitions(*(column.index_select(0, index) for column in self))
 
-    def sample(self, count: int, rng: np.random.Generator) -> "Transitions":
+    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
         return self.take(rng.integers(self.rows, size=count))
 
-    def then(self, other: "Transitions") -> "Transitions":
+    def then(self, other: Transitions) -> Transitions:
         return Transitions(*(torch.cat(pair) for pair in zip(self, other, strict=True)))
 
 

@@ -25,7 +25,7 @@ class StepRows(NamedTuple):
     next_observations: np.ndarray
     previous_actions: np.ndarray  # at an episode's first step, that step's own
 
-    def take(self, rows: np.ndarray | slice) -> "StepRows":
+    def take(self, rows: np.ndarray | slice) -> StepRows:
         return StepRows(*(column[rows] for column in self))
 
 
@@ -36,7 +36,7 @@ class Trajectories:
     terminated: np.ndarray  # (episodes,)
 
     @classmethod
-    def of(cls, episodes: Sequence[PlainEpisode]) -> "Trajectories":
+    def of(cls, episodes: Sequence[PlainEpisode]) -> Trajectories:
         parts = [(seen[:-1], acted, seen[1:], np.concatenate([acted[:1], acted[:-1]])) for seen, acted, _ in episodes]
         steps = StepRows(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))
         return cls(steps, np.array([len(each[1]) for each in episodes]), np.array([each[2] for each in episodes], bool))
@@ -79,7 +79,7 @@ class Trajectories:
         """The rows that show what an episode is for: the last if the end is the aim, or else the late ones."""
         return self.times == self.lengths[self.episodes] - 1 if at_goal else self.late
 
-    def only(self, episodes: np.ndarray) -> "Trajectories":
+    def only(self, episodes: np.ndarray) -> Trajectories:
         """`episodes` is a mask."""
         return Trajectories(self.steps.take(episodes[self.episodes]), self.lengths[episodes], self.terminated[episodes])
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -116,7 +116,7 @@ class Run:
         expected = self.description.format > 1 and self.description.reward_inputs is not None
         return _read(self.folder / ASSESSMENT, Assessment) if expected else None
 
-    def policy(self) -> "Policy":
+    def policy(self) -> Policy:
         from eairl.rl.policy import Policy
 
         return Policy.load(self.folder / POLICY)
@@ -157,7 +157,7 @@ def write_run(
     description: Description,
     metrics: RunMetrics,
     curve: Sequence[Mapping[str, float | None]],
-    policy: "Policy",
+    policy: Policy,
     reward: Reward | None = None,
     assessment: Assessment | None = None,
 ) -> None:
@@ -187,10 +187,7 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_atomically(path, (json.dumps(content, indent=2, allow_nan=False) + "\n").encode())
 
 
-J = TypeVar("J", bound=_Json)
-
-
-def _read(path: Path, kind: type[J]) -> J:
+def _read[J: _Json](path: Path, kind: type[J]) -> J:
     try:
         text = path.read_bytes()
         if _Json.model_validate_json(text).format > RUN_FORMAT:

@@ -64,7 +64,7 @@ def check(
     }
 
 
-def _yardstick_of(given: GivenReward) -> "Yardstick":
+def _yardstick_of(given: GivenReward) -> Yardstick:
     from eairl.rewards.checking import Yardstick
 
     if given.assessment is None or given.assessment.yardstick is None:

@@ -30,7 +30,7 @@ def evaluate(
 
 
 def measure(
-    policy: "Policy | None",
+    policy: Policy | None,
     env: EnvRef,
     true_reward: bool = True,
     episodes: int | None = None,

@@ -71,10 +71,10 @@ class RunMaker:
             write_run(folder, description, metrics, curve, result.policy, result.reward, assessment)
         return read_run(out)
 
-    def measure(self, policy: "Policy | None") -> dict[str, Any]:
+    def measure(self, policy: Policy | None) -> dict[str, Any]:
         return measure(policy, self.description.env, self._has_returns, threads=self.threads)
 
-    def measure_unchanged(self, old: "Policy | None") -> dict[str, Any]:
+    def measure_unchanged(self, old: Policy | None) -> dict[str, Any]:
         measured = self.measure(old) if old else {}
         return {f"unchanged_{name}": measured.get(name) for name in ("return_mean", "success")}
 

@@ -95,7 +95,7 @@ def _as_learned(known: Assessment, env: EnvRef) -> dict[str, float]:
     return shown
 
 
-def _valued(path: str | Path, reward: "Reward", env: EnvRef) -> dict[str, float]:
+def _valued(path: str | Path, reward: Reward, env: EnvRef) -> dict[str, float]:
     from eairl.rewards.demonstrations import plain_episodes
     from eairl.rewards.transfer import term_means
     from eairl.rl.trajectories import Trajectories

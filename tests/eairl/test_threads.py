@@ -44,7 +44,7 @@ def test_physics_with_contacts_is_the_same_at_1_2_and_4_threads():
 
 
 def test_the_default_is_the_cores_that_the_process_is_allowed(monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 5, 7}, raising=False)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 3)
     assert thread_count() == 3
     with pytest.raises(eairl.EairlError, match="between 1 and 1024"):
         thread_count(0)

@@ -32,7 +32,7 @@ class Array:
     read: Callable[[], np.ndarray]
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Array":
+    def of(cls, values: np.ndarray) -> Array:
         return cls(values.shape, values.itemsize, lambda: values)
 
     @property

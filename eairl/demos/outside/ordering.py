@@ -61,7 +61,7 @@ def _run_ends(table: Table) -> np.ndarray:
     return ends
 
 
-def runs(table: Table, clock: "Clock") -> np.ndarray:
+def runs(table: Table, clock: Clock) -> np.ndarray:
     """The last row of each file, group or environment, unless its episode plainly goes on in the next file."""
     ends = _run_ends(table)
     if "episode" in table and "step" in table and not table.origins[0].part and "copy" not in table:

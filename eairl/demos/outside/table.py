@@ -61,7 +61,7 @@ class Table:
         role = next((role for role in ("actions", "rewards") if role in self), None)
         return np.isnan(columns(take(self[role], rows))).all(axis=1) if role else np.zeros(len(rows), bool)
 
-    def in_order(self, rows: np.ndarray) -> "Table":
+    def in_order(self, rows: np.ndarray) -> Table:
         return replace(self, fields=take(self.fields, rows))
 
 

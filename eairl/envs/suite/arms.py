@@ -1,7 +1,5 @@
 """Arms that reach a goal which is drawn for each episode."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

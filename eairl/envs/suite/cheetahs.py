@@ -1,7 +1,5 @@
 """Half cheetahs that are asked for something other than top speed."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A point that is pushed about a plane."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 
