@@ -1,7 +1,7 @@
 """Time eairl, and print the figures as a Markdown table. Run it on a quiet machine.
 
-Raw figures are appended to benchmarks/out/results.jsonl. That folder also keeps the experts and the peers' environment,
-which are made on first use: delete it to start afresh.
+Raw figures are appended to benchmarks/out/results.jsonl. That folder also keeps the experts and the peers' environment
+and settings, which are made on first use: delete it to start afresh.
 """
 
 import argparse

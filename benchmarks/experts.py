@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.measuring import OUT, command, note
 
 CHEETAH, ANT = "HalfCheetah-v5", "eairl/Ant-v0"
-_SEED = 401  # no tuning used it
+_SEED = 461  # no tuning used it
 
 # Where only speed is measured, a short training will do.
 _SHORT = {
@@ -24,10 +24,10 @@ def expert(env: str) -> Path:
     return run
 
 
-def demos(env: str, episodes: int = 20) -> Path:
-    dataset = _folder(env) / f"demos-{episodes}"
+def demos(env: str, episodes: int = 20, seed: int = 0) -> Path:
+    dataset = _folder(env) / f"demos-{episodes}-seed{seed}"
     if not dataset.exists():
-        command("record", expert(env), "--episodes", episodes, "--out", dataset)
+        command("record", expert(env), "--episodes", episodes, "--seed", seed, "--out", dataset)
     return dataset
 
 

@@ -25,8 +25,7 @@ def _on(env: str, least: float) -> list[Row]:
     times, scores, verdicts, formulas, published = [], [], [], [], []
     for seed in _SEEDS:
         with tempfile.TemporaryDirectory() as scratch:
-            demos, out = Path(scratch, "demos"), Path(scratch, "run")
-            command("record", expert, "--episodes", 1, "--seed", seed, "--out", demos)
+            demos, out = experts.demos(env, 1, seed), Path(scratch, "run")
             times.append(_train(demos, out, seed))
             run = read_run(out)
             assert run.assessment and run.assessment.verdict

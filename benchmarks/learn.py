@@ -16,7 +16,7 @@ def learn(number: int, job: dict[str, Any]) -> None:
         nonlocal before
         saved, every = None, job["save_every"]
         if every and progress.steps // every != before // every:
-            saved = Path(job["scratch"], f"{progress.steps}.safetensors")
+            saved = Path(job["scratch"], f"{progress.phase} {progress.steps}.safetensors")
             progress.policy.save(saved)
         before = progress.steps
         print(json.dumps({"job": number, "steps": progress.steps, "saved": saved and str(saved)}), flush=True)

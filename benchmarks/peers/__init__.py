@@ -1,8 +1,8 @@
 """The peers, `imitation` and Stable-Baselines3: their environment, their inputs and their saved policies."""
 
-import os
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,20 +21,13 @@ _MOST_PROCESSES = 64
 
 
 def program() -> list[str]:
-    """The peers' learner, installed on first use."""
+    """The peers' learner, installed on first use. It borrows our torch, NumPy and MuJoCo."""
     python = _ENVIRONMENT / "bin" / "python"
     if not any(_ENVIRONMENT.glob("lib/*/site-packages/imitation-*.dist-info")):
         note(f"Installing the peers in {_ENVIRONMENT}")
         subprocess.run([sys.executable, "-m", "venv", _ENVIRONMENT], check=True)
-        install: list[str | Path] = [python, "-m", "pip", "install", "--quiet"]
-        if sys.platform == "linux":
-            # A CPU wheel if there is one, as in the Makefile.
-            index = os.environ.get("TORCH_CPU_INDEX")
-            source = ["--index-url", index] if index else ["--no-index"]
-            subprocess.run(
-                [*install, "--constraint", _REQUIREMENTS, "--no-deps", "torch", *source], capture_output=True
-            )
-        subprocess.run([*install, "--requirement", _REQUIREMENTS], check=True)
+        (next(_ENVIRONMENT.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "-r", _REQUIREMENTS], check=True)
     return [str(python), "-P", str(_HERE / "learn.py")]
 
 

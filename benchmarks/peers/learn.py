@@ -17,6 +17,7 @@ import numpy as np
 import torch
 from imitation.algorithms.adversarial.airl import AIRL
 from imitation.algorithms.adversarial.gail import GAIL
+from imitation.algorithms.bc import BC
 from imitation.policies.base import NormalizeFeaturesExtractor
 from imitation.rewards.reward_nets import BasicRewardNet, BasicShapedRewardNet, NormalizedRewardNet
 from imitation.util import logger
@@ -92,6 +93,27 @@ def make_ppo(job: dict, envs: VecEnv, **policy: object) -> PPO:
     return made[0]
 
 
+def clone(job: dict, ppo: PPO) -> None:
+    """Start the policy at `imitation`'s own clone of the demonstrations."""
+    policy, settings = ppo.policy, job["clone"]
+    cloning = BC(
+        observation_space=ppo.observation_space,
+        action_space=ppo.action_space,
+        rng=np.random.default_rng(job["seed"]),
+        policy=policy,
+        demonstrations=DemoBatches(job["demos"], 128, job["seed"]),
+        batch_size=128,
+        optimizer_kwargs={"lr": 3e-3, "fused": True},
+        l2_weight=settings["decay"],
+        custom_logger=logger.configure(job["scratch"], format_strs=[]),
+    )
+    falling = torch.optim.lr_scheduler.LinearLR(cloning.optimizer, 1.0, 0.02, settings["batches"])
+    cloning.train(n_batches=settings["batches"], on_batch_end=falling.step, progress_bar=False)
+    policy.log_std.data.fill_(math.log(job["initial_std"]))  # cloning leaves too little noise to learn from
+    if settings["keep"]:  # other units would change what the clone does
+        policy.features_extractor.normalize.update_stats = lambda _: None
+
+
 def make_adversary(job: dict, envs: VecEnv, ppo: PPO) -> AIRL | GAIL:
     spaces, hidden, gamma = (envs.observation_space, envs.action_space), job["reward_hidden"], job["ppo"]["gamma"]
     if job["method"] == "gail":
@@ -141,6 +163,8 @@ def learn(number: int, job: dict) -> None:
         advance = partial(ppo.learn, job["round_steps"], reset_num_timesteps=False)
     else:
         ppo = make_ppo(job, envs, features_extractor_class=NormalizeFeaturesExtractor)
+        if "clone" in job:
+            clone(job, ppo)
         advance = partial(make_adversary(job, envs, ppo).train, job["round_steps"])
     while ppo.num_timesteps < job["steps"]:
         advance()
