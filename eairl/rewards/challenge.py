@@ -69,8 +69,10 @@ class Challenge:
         traits, ends = kept[: len(draft.aims)], kept[len(draft.aims) :]
         if not evidence.has_goal and (ends > COMPETENT).all() and draft.in_use.any():
             self._balance(played)
+        # A way round wears down slowly, so it counts as lost once it is tighter than a trait allows.
+        bars = [1 if aim.bend else LOST for aim in draft.aims]
         # A posture is an aim only if it cost the demonstrations something.
-        lost = (traits < LOST) & (~draft.is_posture | (traits[draft.in_use] > _OUTDONE).any())
+        lost = (traits < bars) & (~draft.is_posture | (traits[draft.in_use] > _OUTDONE).any())
         self._hold_what_is_overshot(traits)
         if (traits[draft.in_use] > COMPETENT).all() and (ends > COMPETENT).all():
             draft.take_up([aim.term for aim in compress(draft.aims, lost)])
