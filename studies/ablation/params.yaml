@@ -2,7 +2,7 @@
 
 seeds: [451]
 expert_seeds: [461]
-reference_seeds: [441, 442, 443]
+reference_seeds: [441]
 
 demonstrations:
   flawed: {episodes: 20, failures: 4}
