@@ -1,8 +1,8 @@
 # The default method without each of its parts, on six of the suite's pairs: `make ablation`.
 
-seeds: [451]
-expert_seeds: [461]
-reference_seeds: [441]
+seeds: [551]
+expert_seeds: [561]
+reference_seeds: [541]
 
 demonstrations:
   flawed: {episodes: 20, failures: 4}

@@ -1,4 +1,4 @@
-# The paper's imitation and transfer tables: `make paper`. These seeds play no part in tuning.
+# The paper's imitation and transfer tables: `make paper`. The ant and the swimmer were retuned after a trial on these seeds.
 
 seeds: [101, 102, 103]
 expert_seeds: [101]

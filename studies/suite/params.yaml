@@ -1,16 +1,16 @@
 # Sixteen pairs of a task and a changed world that its old policy fails in: `make suite`.
 
-seeds: [451, 452, 453]
-expert_seeds: [461]
-reference_seeds: [441, 442, 443]
+seeds: [511, 512, 513]
+expert_seeds: [521]
+reference_seeds: [531, 532, 533]
 
 demonstrations:
   twenty: {episodes: 20}
-  three: {episodes: 3, seeds: [451]}
-  flawed: {episodes: 20, failures: 4, seeds: [451]}
+  three: {episodes: 3, seeds: [511]}
+  flawed: {episodes: 20, failures: 4, seeds: [511]}
 
 extra_transfers:
-  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [451]}
+  fresh: {settings: {search.fresh: true}, demonstrations: [twenty], seeds: [511]}
 
 methods:
   eairl_plus: {formula.check: false}  # tests/eairl/rewards/measure_verdicts.py measures the check
