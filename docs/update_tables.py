@@ -1,7 +1,8 @@
-"""Rewrite the docs' tables of options, settings and study keys from the code: `python docs/update_tables.py`."""
+"""Rewrite the docs' tables of options, settings, study keys and results: `python docs/update_tables.py`."""
 
 import json
 import re
+import runpy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,19 @@ from eairl.settings import Overrides, setting_names
 from pipeline.study.params import DemosParams, ExtraTransferParams, Params, TargetParams, TaskParams
 from stages.app import COMMANDS, app
 
-PAGES = [Path(__file__).with_name(name) for name in ("commands.md", "first-study.md")]
+DOCS = Path(__file__).parent
+PAGES = [DOCS / name for name in ("commands.md", "first-study.md", "results.md", "../README.md")]
 SEARCHING = "expert, check, transfer"
 RETRAINING = f"Any setting of {SEARCHING}, for the policies that challenge and check a formula."
 
 
+def escaped(cell: str) -> str:
+    return cell.replace("|", r"\|")
+
+
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     lines = [list(header), ["---" for _ in header], *rows]
-    return "".join(f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |\n" for line in lines)
+    return "".join(f"| {' | '.join(escaped(cell) for cell in line)} |\n" for line in lines)
 
 
 def options() -> str:
@@ -80,6 +86,10 @@ def updated(page: str) -> str:
     tables = {"options": options(), "settings": settings(), "defaults": defaults()}
     tables |= {"study": keys(Params), "task": keys(TaskParams), "target": keys(TargetParams)}
     tables |= {"set": keys(DemosParams), "extra": keys(ExtraTransferParams)}
+    for name, make in runpy.run_path(str(DOCS / "study_tables.py"))["TABLES"].items():
+        if f"<!-- table: {name} -->" in page:
+            header, *rows = make()
+            tables[name] = table(header, rows)
     block = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     return block.sub(lambda found: f"{found[1]}\n{tables[found[2]]}\n{found[3]}", page)
 
