@@ -117,7 +117,8 @@ class StepComparison:
         if not large.any():
             return None
         tried = [predicted, *(self._simulate(self._random_actions(seed)) for seed in (1, 2, 3))]
-        low, high = np.min(tried, axis=0), np.max(tried, axis=0)  # type: ignore[arg-type]
+        rows: np.ndarray = np.array(tried)
+        low, high = rows.min(axis=0), rows.max(axis=0)
         beyond = abs(self._steps.successors - (low + high) / 2) - 1.5 * (high - low)
         unexplained = np.median(beyond, axis=0) / (np.median(abs(self._changes), axis=0) + 1e-9)
         if not (self._judged & (unexplained > np.where(large, 0.5, 3))).any():

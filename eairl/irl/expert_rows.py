@@ -21,7 +21,7 @@ class ExpertRows:
         self._observations = torch.from_numpy(np.concatenate(observations, dtype=np.float32))
         self._actions = as_tensor(np.concatenate(actions))
         lengths = np.array([len(each) for each in actions])
-        self._terminated = torch.zeros(lengths.sum())
+        self._terminated = torch.zeros(int(lengths.sum()))
         self._terminated[lengths.cumsum() - 1] = torch.tensor(terminated, dtype=torch.float32)
         self.terminated_share = self._terminated.mean().item()
         # Each episode has one observation more than it has steps.

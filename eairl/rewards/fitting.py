@@ -65,7 +65,7 @@ class Fitting:
             if least >= (_NEARLY if number else _AS_SHOWN) or least < before + _GAIN or left < self.bout.steps:
                 return
             before = least
-            reviewed &= least < COMPETENT or self.draft.in_use.sum() > 1  # a lone aim has little to be weighed against
+            reviewed &= least < COMPETENT or sum(self.draft.in_use) > 1  # a lone aim has little to be weighed against
 
     def _bout(self, start: Policy, steps: int, reviewed: bool) -> Policy:
         self.bouts += 1

@@ -22,7 +22,7 @@ def find_angles(names: Sequence[str], rows: np.ndarray) -> Angles:
     products = squares.T @ squares / len(rows)
     on_circle = np.diag(products)[:, None] + np.diag(products) + 2 * products < 1e-9
     angles = {}
-    for first, second in columns[np.argwhere(np.triu(on_circle, 1))]:
+    for first, second in columns[np.argwhere(np.triu(on_circle, 1))].tolist():
         if len(np.unique(rows[:, first])) > 2:  # a one-hot pair is no angle
             cos, sin = sorted((names[first], names[second]), key=lambda name: "sin" in name)
             stem = cos.replace("cos", "angle") if "cos" in cos else f"angle_{cos}"

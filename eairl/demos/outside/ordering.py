@@ -27,7 +27,7 @@ def in_step_order(table: Table) -> Table:
     _, firsts, counts = np.unique(episodes, return_index=True, return_counts=True)
     if "step" not in table or np.isnan(steps := table["step"].astype(float)).any():
         if (counts > 1).any():
-            row = last[firsts[counts.argmax()]]
+            row = int(last[firsts[counts.argmax()]])
             raise EairlError(
                 f"{table.where(row)}: the rows of episode {_label(table, row)!r} are not together. "
                 "Sort the rows by episode and step, or name the column of their environment with --key copy=NAME."
