@@ -22,7 +22,7 @@ class ExpertRows:
         self._actions = as_tensor(np.concatenate(actions))
         lengths = np.array([len(each) for each in actions])
         self._terminated = torch.zeros(int(lengths.sum()))
-        self._terminated[lengths.cumsum() - 1] = torch.tensor(terminated, dtype=torch.float32)
+        self._terminated[torch.from_numpy(lengths.cumsum() - 1)] = torch.tensor(terminated, dtype=torch.float32)
         self.terminated_share = self._terminated.mean().item()
         # Each episode has one observation more than it has steps.
         self._observation_rows = np.arange(lengths.sum()) + np.repeat(np.arange(len(lengths)), lengths)
