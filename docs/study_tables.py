@@ -59,9 +59,10 @@ def _pairs(study: Any) -> dict[str, Any]:
 
 def _columns(suite: Any) -> dict[str, list[float]]:
     """Each pair's mean score."""
+    by_task = _pairs(suite)
+    pairs = [by_task[name] for name in PAIRS]
 
     def of(demonstrations: str, measure: str = "score", extra: str | None = None) -> list[float]:
-        pairs = (_pairs(suite)[name] for name in PAIRS)
         methods = (pair["extra_transfers"][extra] if extra else pair["methods"] for pair in pairs)
         return [each[METHOD][demonstrations][measure]["value"] for each in methods]
 
@@ -109,9 +110,10 @@ def ablation() -> Rows:
     return rows
 
 
-def _paper(part: str, title: str, left_out: tuple[str, ...]) -> Rows:
+def _paper(part: str, title: str) -> Rows:
+    """The published methods alone."""
     places = _report("paper")[part]
-    methods = [name for name in next(iter(places.values()))["methods"] if name not in left_out]
+    methods = [name for name in next(iter(places.values()))["methods"] if name != METHOD]
     rows = [
         [
             name,
@@ -128,6 +130,6 @@ TABLES = {
     "suite": suite,
     "formulas": formulas,
     "ablation": ablation,
-    "imitation": lambda: _paper("imitation", "Imitation", (METHOD,)),
-    "transfer": lambda: _paper("transfer", "Transfer, to a fresh policy", (METHOD,)),
+    "imitation": lambda: _paper("imitation", "Imitation"),
+    "transfer": lambda: _paper("transfer", "Transfer, to a fresh policy"),
 }

@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,9 @@ SEARCHING = "expert, check, transfer"
 RETRAINING = f"Any setting of {SEARCHING}, for the policies that challenge and check a formula."
 
 
-def escaped(cell: str) -> str:
-    return cell.replace("|", r"\|")
-
-
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     lines = [list(header), ["---" for _ in header], *rows]
-    return "".join(f"| {' | '.join(escaped(cell) for cell in line)} |\n" for line in lines)
+    return "".join(f"| {' | '.join(cell.replace('|', r'\|') for cell in line)} |\n" for line in lines)
 
 
 def options() -> str:
@@ -81,17 +78,21 @@ def keys(kind: type[BaseModel]) -> str:
     )
 
 
-def updated(page: str) -> str:
-    """`page` with each `<!-- table: NAME -->` block written afresh."""
+@cache
+def every_table() -> dict[str, str]:
     tables = {"options": options(), "settings": settings(), "defaults": defaults()}
     tables |= {"study": keys(Params), "task": keys(TaskParams), "target": keys(TargetParams)}
     tables |= {"set": keys(DemosParams), "extra": keys(ExtraTransferParams)}
     for name, make in runpy.run_path(str(DOCS / "study_tables.py"))["TABLES"].items():
-        if f"<!-- table: {name} -->" in page:
-            header, *rows = make()
-            tables[name] = table(header, rows)
+        header, *rows = make()
+        tables[name] = table(header, rows)
+    return tables
+
+
+def updated(page: str) -> str:
+    """`page` with each `<!-- table: NAME -->` block written afresh."""
     block = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    return block.sub(lambda found: f"{found[1]}\n{tables[found[2]]}\n{found[3]}", page)
+    return block.sub(lambda found: f"{found[1]}\n{every_table()[found[2]]}\n{found[3]}", page)
 
 
 if __name__ == "__main__":
