@@ -15,15 +15,15 @@ _SAVE_EVERY = 16_384
 
 
 class Scorer:
-    def __init__(self, env: str) -> None:
-        self.env = env
+    def __init__(self, env: str, episodes: int | None = None) -> None:
+        self.env, self.episodes = env, episodes
         self.random, self.expert = (self._return(each) for each in (None, eairl.Policy.load(experts.expert(env))))
 
     def of(self, load: Callable[[str], Any]) -> Callable[[str], float]:
         return lambda path: score(self._return(load(path)), self.random, self.expert)
 
     def _return(self, policy: Any) -> float:
-        return eairl.evaluate(policy, self.env).return_mean
+        return eairl.evaluate(policy, self.env, self.episodes).return_mean
 
 
 class Point(NamedTuple):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import eairl
 from benchmarks import experts
+from benchmarks.arrival import Scorer
 from benchmarks.measuring import Row, command, note, row, seconds
-from eairl.evaluation import score
 from pipeline.artifacts.runs import read_run
 
 _SEEDS = (411, 412, 413)  # no tuning used these
@@ -20,8 +20,7 @@ def measure(only: str = "") -> list[Row]:
 
 
 def _on(env: str, least: float) -> list[Row]:
-    expert = experts.expert(env)
-    random, reference = (eairl.evaluate(each, env, _EPISODES).return_mean for each in (None, eairl.Policy.load(expert)))
+    scorer = Scorer(env, _EPISODES)
     times, scores, verdicts, formulas, published = [], [], [], [], []
     for seed in _SEEDS:
         with tempfile.TemporaryDirectory() as scratch:
@@ -29,7 +28,7 @@ def _on(env: str, least: float) -> list[Row]:
             times.append(_train(demos, out, seed))
             run = read_run(out)
             assert run.assessment and run.assessment.verdict
-            scores.append(score(eairl.evaluate(run.policy(), env, _EPISODES).return_mean, random, reference))
+            scores.append(scorer.of(eairl.Policy.load)(str(out)))
             verdicts.append(run.assessment.verdict.verdict)
             formulas.append(str(run.formula()))
             if env == experts.CHEETAH:
@@ -38,7 +37,7 @@ def _on(env: str, least: float) -> list[Row]:
     each_seed = zip(times, scores, verdicts, strict=True)
     rows = [
         row(
-            f"`train` on one demonstration of {env} (expert {reference:,.0f}), by seed",
+            f"`train` on one demonstration of {env} (expert {scorer.expert:,.0f}), by seed",
             "; ".join(f"{taken:.0f} s, {value:.2f}, {verdict}" for taken, value, verdict in each_seed),
             f"a score of {least}",
             min(scores) >= least,

@@ -12,7 +12,6 @@ from statistics import fmean
 
 import numpy as np
 
-import eairl
 from benchmarks import experts, peers
 from benchmarks.arrival import Arrival, Scorer, arrival
 from benchmarks.learners import Job
@@ -36,14 +35,11 @@ def _search(trials: int) -> Choice:
     env, rng = experts.CHEETAH, np.random.default_rng(0)
     program, score_of = peers.program(), Scorer(env).of(peers.PeerPolicy)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(thread_count()) as pool:
-        inputs: dict[int, Job] = {}
-        for seed in _SEEDS:
-            demos = peers.export_demos(eairl.load_demos(experts.demos(env, 1, seed)), Path(scratch, f"{seed}.npz"))
-            inputs[seed] = {"env": peers.env_id(env), "demos": demos, "seed": seed}
+        inputs = {seed: peers.inputs(env, experts.demos(env, 1, seed), Path(scratch, f"{seed}.npz")) for seed in _SEEDS}
 
         def ranked(choices: list[Choice], steps: int, seeds: tuple[int, ...]) -> list[tuple[float, Choice]]:
             def merit(choice: Choice) -> float:
-                jobs = (job_with(choice) | inputs[seed] | _ONE_CORE | {"steps": steps} for seed in seeds)
+                jobs = (job_with(choice) | inputs[seed] | _ONE_CORE | {"steps": steps, "seed": seed} for seed in seeds)
                 runs = [arrival(program, job, score_of, spacing=1.3) for job in jobs]
                 note(f"{[round(run.best_by(), 2) for run in runs]} in {steps:,} steps: {json.dumps(choice)}")
                 return fmean(_merit(run, steps) for run in runs)

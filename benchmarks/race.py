@@ -32,8 +32,7 @@ def measure(cap: float = 900.0, trials: int = 48) -> list[Row]:
         job = {"method": "eairl_plus", "env": env, "demos": dataset, "settings": {}, "seed": seed}
         ours.append(arrival(OURS, job, scorer.of(eairl.Policy.load), cap))
         with tempfile.TemporaryDirectory() as scratch:
-            exported = peers.export_demos(eairl.load_demos(dataset), Path(scratch, "demos.npz"))
-            job = peer | {"env": peers.env_id(env), "demos": exported, "seed": seed}
+            job = peer | peers.inputs(env, dataset, Path(scratch, "demos.npz")) | {"seed": seed}
             use = use or best_use_of_the_cores(job, [job["envs"]])[0]
             theirs.append(arrival(peers.program(), job | use, scorer.of(peers.PeerPolicy), cap))
         note(f"Seed {seed}: ours {ours[-1]}; the peer's {theirs[-1]}")

@@ -36,8 +36,8 @@ def _compare(method: str, env: str, target: float) -> Row:
         OURS, [{"method": our_method, "env": env, "demos": experts.demos(env), "settings": settings}]
     )
     with tempfile.TemporaryDirectory() as scratch:
-        demos = peers.export_demos(eairl.load_demos(experts.demos(env)), Path(scratch, "demos.npz"), _ANT_V4_COLUMNS)
-        job = _peer_job(sizes) | {"method": method, "env": peers.env_id(env), "demos": demos}
+        inputs = peers.inputs(env, experts.demos(env), Path(scratch, "demos.npz"), _ANT_V4_COLUMNS)
+        job = _peer_job(sizes) | inputs | {"method": method}
         use, trials = best_use_of_the_cores(job, [sizes.ppo.envs, sizes.ppo.envs // 4, sizes.ppo.envs * 4])
         (again,) = steps_a_second(peers.program(), [job | use | {"steps": _PEER_ROUNDS * round_steps}])
     theirs = max(again, *trials.values())

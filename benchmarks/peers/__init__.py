@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.learners import Job
 from benchmarks.measuring import OUT, note
-from eairl.demos.data import Demos
+from eairl import load_demos
 from eairl.envs import Layout
 from eairl.threads import thread_count
 
@@ -31,7 +31,7 @@ def program() -> list[str]:
     return [str(python), "-P", str(_HERE / "learn.py")]
 
 
-def env_id(ours: str) -> str:
+def _env_id(ours: str) -> str:
     """`imitation` needs Gymnasium 0.29, whose MuJoCo tasks are the -v4s."""
     return ours.replace("-v5", "-v4")
 
@@ -52,9 +52,9 @@ def in_words(job: Job) -> str:
     return f"{kind} of {job['envs']}, torch on {job['torch_threads']}"
 
 
-def export_demos(demos: Demos, path: Path, columns: int | None = None) -> Path:
-    """As `imitation`'s transitions, with the first `columns` of each observation."""
-    episodes = demos.episodes
+def inputs(env: str, dataset: Path, path: Path, columns: int | None = None) -> Job:
+    """Writes `dataset` to `path` as `imitation`'s transitions, with the first `columns` of each observation."""
+    episodes = load_demos(dataset).episodes
     np.savez(
         path,
         obs=np.concatenate([episode.observations[:-1, :columns] for episode in episodes], dtype=np.float32),
@@ -62,7 +62,7 @@ def export_demos(demos: Demos, path: Path, columns: int | None = None) -> Path:
         acts=np.concatenate([episode.actions for episode in episodes]),
         dones=np.concatenate([np.arange(len(episode)) == len(episode) - 1 for episode in episodes]),
     )
-    return path
+    return {"env": _env_id(env), "demos": path}
 
 
 class PeerPolicy:

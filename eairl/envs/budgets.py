@@ -27,6 +27,19 @@ _LONG_ROUNDS = {"rollout": 64, "minibatch": 1024}
 _PENDULUM = _steps(300_000, 700_000, **_LONG_ROUNDS, learning_rate=1e-3, gamma=0.97, entropy=0.02)
 _MAZE = _steps(400_000, 200_000, gamma=0.98, initial_std=1.0)
 _CHEETAH = _steps(3_000_000, 1_500_000, gamma=0.97, initial_std=0.4)
+# Its quickest gait has a stride of five steps. A third of starts find it with these settings, and hardly any with less
+# noise or a shorter horizon. It takes the lead only after a long trial.
+_DISABLED_CHEETAH = Budgets(
+    rl={
+        "steps": 2_000_000,
+        "ppo": {
+            **{"envs": 64, "rollout": 32, "epochs": 4, "learning_rate": 3e-3, "gamma": 0.99, "gae_lambda": 0.95},
+            **{"entropy": 0.02, "initial_std": 0.45, "final_std": 0},
+        },
+        "search": {"restarts": 8, "scouts": 0, "longest_trial": 250_000},
+    },
+    train=_CHEETAH.train,
+)
 _STEERED_CHEETAH = _steps(1_000_000, 700_000, gamma=0.97, initial_std=0.4)
 _CIRCLING_ANT = _steps(1_200_000, 800_000, **_LONG_ROUNDS, gamma=0.97)
 _CAR = _steps(200_000, 200_000)
@@ -48,7 +61,7 @@ BUDGETS = {
     "eairl/PointMazeRight-v0": _MAZE,
     "eairl/PointMazeLeft-v0": _MAZE,
     "HalfCheetah-v5": _CHEETAH,
-    "eairl/DisabledHalfCheetah-v0": _CHEETAH,
+    "eairl/DisabledHalfCheetah-v0": _DISABLED_CHEETAH,
     "eairl/CrouchingCheetah-v0": _STEERED_CHEETAH,
     "eairl/CommandedCheetah-v0": _STEERED_CHEETAH,
     "eairl/Ant-v0": _steps(3_000_000, 2_000_000, **_LONG_ROUNDS, gamma=0.98),

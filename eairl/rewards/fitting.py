@@ -1,8 +1,11 @@
 """From demonstrations and any imitator of them to a formula, its verdict, and a better imitator."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
+
+import numpy as np
 
 from eairl.job import Context, Job, Metrics, Result, run_job
 from eairl.rewards.challenge import COMPETENT, Challenge
@@ -18,6 +21,7 @@ from eairl.rl.trajectories import Trajectories
 _REPAIRS = 2  # how often a formula that fails its check takes up what was lost and tries again
 # Shares of the demonstrations' lead: enough after one bout, enough after more, and too little gain to go on for.
 _AS_SHOWN, _NEARLY, _GAIN = 0.98, 0.95, 0.02
+_MORE_AUDITIONS, _CLOSE = 3, 0.12  # about the merit that one fall costs
 
 
 class Fitting:
@@ -44,15 +48,29 @@ class Fitting:
             self.played[policy] = self.audition(policy)
         return self.standard.least(self.played[policy], policy.layout)
 
-    @property
-    def best(self) -> Policy:
+    def _merits(self, played: Iterable[Trajectories]) -> np.ndarray:
         """The traits come first, since the formula may miss some. Among policies that have them, it decides."""
         formula = self.draft.formula()
-        yardstick = Yardstick.of(formula, self.evidence, self.standard)
-        return max(
-            self.played,
-            key=lambda each: min(self.least(each), 0.9) + min(yardstick.earned(formula, self.played[each]), 2) / 2,
+        yardstick, least = Yardstick.of(formula, self.evidence, self.standard), self.standard.least
+        return np.array(
+            [min(least(each, formula.layout), 0.9) + min(yardstick.earned(formula, each), 2) / 2 for each in played]
         )
+
+    @property
+    def best(self) -> Policy:
+        return list(self.played)[self._merits(self.played.values()).argmax()]
+
+    def _best_after_more_auditions(self) -> Policy:
+        """A runner that falls once in ten often gets through one audition, so those that are close have more."""
+        policies, merits = list(self.played), self._merits(self.played.values())
+        for number in range(_MORE_AUDITIONS):
+            close = merits >= merits.max() - _CLOSE
+            policies, merits = list(compress(policies, close)), merits[close]
+            if len(policies) > 1:
+                rng = self.context.stream(f"choice {number + 2}")
+                audition = Audition(self.evidence.env, rng, self.context.threads, self.standard.limit)
+                merits += self._merits(map(audition, policies))
+        return policies[merits.argmax()]
 
     def mend(self, policy: Policy) -> None:
         """Until the challenger does as well as the demonstrations, or gains nothing."""
@@ -95,5 +113,6 @@ class Fitting:
             if not (may_repair and self.draft.take_up(lost)):
                 break
             self.mend(self.best)
-        result = Result(self.best, formula, env, self.bout, self.curve, self.env_steps, yardstick=yardstick)
+        policy = self._best_after_more_auditions()
+        result = Result(policy, formula, env, self.bout, self.curve, self.env_steps, yardstick=yardstick)
         return replace(result, verdict=checked.verdict, terms=checked.terms) if checked else result

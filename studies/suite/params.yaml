@@ -33,14 +33,12 @@ tasks:
   course: eairl/Course-v0
   ring: eairl/Ring-v0
 
-# The eight costliest worlds get fewer candidates, and most of them fewer steps, than the defaults, for references and transfers alike.
+# Seven costly worlds get fewer candidates, and most of them fewer steps, than the defaults, for references and transfers alike.
 targets:
   ant/disabled:
     env: eairl/DisabledAnt-v0
     settings: {search: {restarts: 2, scouts: 0}}
-  cheetah/disabled:
-    env: eairl/DisabledHalfCheetah-v0
-    settings: {steps: 1200000, search: {restarts: 3, scouts: 0}}
+  cheetah/disabled: eairl/DisabledHalfCheetah-v0
   maze/left: eairl/PointMazeLeft-v0
   pendulum/heavy: eairl/HeavyPendulum-v0
   hopper/heavy:

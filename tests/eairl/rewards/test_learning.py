@@ -12,6 +12,7 @@ import eairl
 from eairl.envs import Layout
 from eairl.envs.task import Simulator, Task
 from eairl.rewards import checking
+from eairl.rewards.fitting import Fitting
 from eairl.rewards.terms import Term
 
 QUICK = {"steps": 60_000, "search": {"restarts": 1, "scouts": 0}}
@@ -357,3 +358,16 @@ def test_one_failure_among_three_does_not_hide_the_goal():
     demos = demos_of("Ledge", 2)
     result = formula_from(replace(demos, episodes=[*demos.episodes, *falls]))
     assert result.reward.ends.goal is not None and result.yardstick.left_out == (1, 3)
+
+
+def test_one_lucky_audition_does_not_decide_which_imitator_is_kept(monkeypatch):
+    finish, good = Fitting.finish, learned("Seek").policy
+    lucky = eairl.Policy(good.layout, (8,))
+
+    def finish_after_luck(fitting, checking):
+        fitting.played = dict.fromkeys((lucky, good), fitting.audition(good))
+        assert fitting.best is lucky
+        return finish(fitting, checking)
+
+    monkeypatch.setattr(Fitting, "finish", finish_after_luck)
+    assert formula_from(demos_of("Seek"), steps=4096).policy is good
