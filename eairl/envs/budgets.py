@@ -27,7 +27,7 @@ _LONG_ROUNDS = {"rollout": 64, "minibatch": 1024}
 _PENDULUM = _steps(300_000, 700_000, **_LONG_ROUNDS, learning_rate=1e-3, gamma=0.97, entropy=0.02)
 _MAZE = _steps(400_000, 200_000, gamma=0.98, initial_std=1.0)
 _CHEETAH = _steps(3_000_000, 1_500_000, gamma=0.97, initial_std=0.4)
-# Its quickest gait has a stride of five steps. A third of starts find it with these settings, and hardly any with less
+# Its quickest gait has a stride of five steps. About one start in five finds it with these settings, and hardly any with less
 # noise or a shorter horizon. It takes the lead only after a long trial.
 _DISABLED_CHEETAH = Budgets(
     rl={
@@ -36,7 +36,7 @@ _DISABLED_CHEETAH = Budgets(
             **{"envs": 64, "rollout": 32, "epochs": 4, "learning_rate": 3e-3, "gamma": 0.99, "gae_lambda": 0.95},
             **{"entropy": 0.02, "initial_std": 0.45, "final_std": 0},
         },
-        "search": {"restarts": 8, "scouts": 0, "longest_trial": 250_000},
+        "search": {"restarts": 14, "scouts": 0, "longest_trial": 250_000},
     },
     train=_CHEETAH.train,
 )

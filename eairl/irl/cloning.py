@@ -28,7 +28,7 @@ class Cloning:
         """With no `env`, it plays no episodes for the curve."""
         self.expert, self.env, self.settings, self.rng = expert, env, settings.bc, rng
         self.policy = Policy(layout, settings.ppo.hidden, rng, settings.ppo.initial_std)
-        self.policy.standardiser.update(expert.sample(65_536, rng).observations)
+        self.policy.standardiser.load_state_dict(expert.standardiser.state_dict())
         self.optimiser = Adam(self.policy.parameters(), 1.0)
         self.round_steps = _UPDATES_IN_A_ROUND * self.settings.batch
         self.steps, self.total_steps = 0, math.ceil(settings.steps / self.round_steps) * self.round_steps

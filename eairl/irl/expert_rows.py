@@ -30,9 +30,9 @@ class ExpertRows:
         order = rng.permutation(lengths.sum())
         held_back = min(_COMPARED_ROWS, len(order) // 20)
         self._learned_from = order[held_back:]
-        self._states = Standardiser(self._observations.shape[1])
-        self._states.update(self._take(self._learned_from[:100_000]).observations)
-        self._held_back = self._states(self._take(order[: max(held_back, 1)]).observations)
+        self.standardiser = Standardiser(self._observations.shape[1])
+        self.standardiser.update(self._take(self._learned_from[:100_000]).observations)
+        self._held_back = self.standardiser(self._take(order[: max(held_back, 1)]).observations)
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -52,7 +52,7 @@ class ExpertRows:
     def state_distance(self, observations: Tensor, rng: np.random.Generator) -> float:
         """The energy distance from the held-back states, in the demonstrations' standard deviations."""
         theirs = self._held_back
-        ours = self._states(observations[torch.from_numpy(rng.integers(len(observations), size=_COMPARED_ROWS))])
+        ours = self.standardiser(observations[torch.from_numpy(rng.integers(len(observations), size=_COMPARED_ROWS))])
         between, within_ours, within_theirs = (
             torch.cdist(a, b).mean().item() for a, b in ((ours, theirs), (ours, ours), (theirs, theirs))
         )
