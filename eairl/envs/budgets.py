@@ -27,8 +27,8 @@ _LONG_ROUNDS = {"rollout": 64, "minibatch": 1024}
 _PENDULUM = _steps(300_000, 700_000, **_LONG_ROUNDS, learning_rate=1e-3, gamma=0.97, entropy=0.02)
 _MAZE = _steps(400_000, 200_000, gamma=0.98, initial_std=1.0)
 _CHEETAH = _steps(3_000_000, 1_500_000, gamma=0.97, initial_std=0.4)
-# Its quickest gait has a stride of five steps. About one start in five finds it with these settings, and hardly any with less
-# noise or a shorter horizon. It takes the lead only after a long trial.
+# Its quickest gait has a stride of five steps. About one start in five finds it with these settings, and hardly any
+# with less noise or a shorter horizon. It takes the lead only after a long trial.
 _DISABLED_CHEETAH = Budgets(
     rl={
         "steps": 2_000_000,
