@@ -69,7 +69,7 @@ def clone(
         (name,) = demos_options["experts"]
         demos = eairl.record(import_user_function(name), env, demos_options["episodes"], seed=seed, threads=threads)
     else:
-        demos = eairl.ingest(source, env, demos_options["keys"], demos_options["episode_length"])
+        demos = eairl.ingest(source, env, **demos_options)
     if not demos.actions_known:
         return None
     description = Description(command="train", env=env, method="bc", seed=seed, settings=settings)

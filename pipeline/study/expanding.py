@@ -242,8 +242,8 @@ def _check_task(task: PlannedTask, params: Params) -> None:
         raise EairlError("It has `demos`, so there is no expert. Leave out `expert`, `expert_seeds` and `episodes`.")
     if isinstance(own.expert, str) and ":" not in own.expert:
         raise EairlError("Its `expert` is neither settings nor module:function. A file goes under `demos`.")
-    if own.demos is None and (own.keys or own.episode_length):
-        raise EairlError("`keys` and `episode_length` describe a file. Name it with `demos`.")
+    if own.demos is None and own.reading:
+        raise EairlError(f"`{next(iter(own.reading))}` describes a file. Name it with `demos`.")
     if task.trains_experts and not task.true_reward:
         raise EairlError("No expert can be trained without a true reward. Give `demos` or `expert: module:function`.")
     if not set(own.expert_seeds or ()) <= set(params.expert_seeds):

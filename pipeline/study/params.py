@@ -69,6 +69,7 @@ EnvName = Annotated[str, _matching(r"\S+", "an environment's id has no spaces")]
 FileName = Annotated[str, _matching(r"[^@]+", "DVC cannot watch a path with @ in it; rename it, or list its folder")]
 Values = Annotated[dict[str, Any], _blank_is(dict)]
 Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
+Rules = Annotated[list[StrictInt | str], BeforeValidator(lambda value: value if type(value) is list else [value])]
 Failures = Annotated[StrictInt, Field(ge=0)]
 Methods = Annotated[
     dict[Name, Values], BeforeValidator(lambda value: dict.fromkeys(map(str, value)) if type(value) is list else value)
@@ -103,10 +104,20 @@ class TaskParams(PlaceParams):
     episode_length: int | None = Field(
         None, ge=1, description="Its episodes' length, where it does not mark their ends"
     )
+    keep: Rules = Field([], description="Only these of its episodes, such as `0,3-5` or `success=1`")
+    drop: Rules = Field([], description="Episodes of it to leave out, given in the same way")
+    rate: float | None = Field(None, gt=0, description="Its rows a second, in place of any time column")
+    other_physics: bool = Field(False, description="True if it is of another robot or world than the simulator's")
     failures: Failures = Field(0, description="How many of the recorded episodes fail, unmarked")
     actions: bool = Field(True, description="False to learn as if the demonstrations' actions were unknown")
     train: Values = Field({}, description="Settings of `train` alone")
     true_reward: bool = Field(True, description="False if the environment's own reward means nothing")
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options of `ingest` that are given for `demos`."""
+        options = {"keys", "episode_length", "keep", "drop", "rate", "other_physics"}
+        return self.model_dump(include=options, exclude_defaults=True)
 
 
 class TargetParams(PlaceParams):

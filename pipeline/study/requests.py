@@ -86,7 +86,7 @@ def _from_demonstrator(study: Study, name: str, command: Any, arguments: dict[st
     params = task.params
     source: dict[str, Any] = {"experts": _experts(study, name)}
     if params.demos is not None:
-        source = {"source": params.demos, "keys": params.keys, "episode_length": params.episode_length}
+        source = {"source": params.demos, **params.reading}
     return Request(command=command, module=params.env.rpartition(":")[0], env=task.env, arguments=source | arguments)
 
 

@@ -6,14 +6,17 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from dvc.utils.hydra import apply_overrides
 
+import eairl
 from eairl import EairlError
 from eairl.files import parse_yaml
 from eairl.irl.methods import METHODS
 from eairl.settings import merge
 from pipeline.study import load_study
+from pipeline.study.executing import run_stage
 from pipeline.study.plan import PLAN, write_plan
 from pipeline.study.stamps import follows_installed_copy
 from pipeline.study.watching import watch
@@ -151,6 +154,7 @@ def test_a_file_takes_the_place_of_the_expert():
         ({"tasks.a; b": "Pendulum-v1"}, "letters, digits"),
         ({"targets.p/heavy.env": None}, "blank"),
         ({"tasks.p": "env:\xa0Pendulum-v1"}, "no spaces"),
+        ({"tasks.p.rate": 50}, "`rate` describes a file"),
         ({"tasks.p.failures": 21}, "21 of 20 episodes cannot fail"),
         ({"tasks.p.actions": False}, "method eairl in task p: It needs actions"),
         ({"tasks.p.demos": "a.npz", "tasks.p.failures": 1}, "Leave out `failures`"),
@@ -170,6 +174,17 @@ def test_a_mistake_is_named_before_anything_runs(edit, words):
     with pytest.raises(EairlError, match=f"^params.yaml: .*{words}"):
         plan(edit)
     assert not PLAN.exists()
+
+
+def test_a_tasks_file_is_read_with_its_options_for_demonstrations_and_for_the_clone():
+    log = eairl.record(lambda _: [1.0], eairl.env_ref("Pendulum-v1", world={"mass": 5}), 3).episodes
+    observations = np.concatenate([episode.observations[:-1] for episode in log])
+    np.savez("log.npz", observations=observations, actions=np.ones((600, 1)), rewards=np.repeat([1.0, 2, 4], 200))
+    options = {"demos": "log.npz", "episode_length": 200, "drop": 0, "other_physics": True}
+    watch("log.npz")
+    plan({"tasks.p": options, "files": ["log.npz"], "settings.steps": 256})
+    assert run_stage("demos", {"task": "p", "count": "all"}).return_mean == 600
+    assert run_stage("expert", {"task": "p", "seed": 0}).metrics.demos_return_mean == 600
 
 
 def test_broken_yaml_names_its_line():
