@@ -19,8 +19,11 @@ class Scorer:
         self.env, self.episodes = env, episodes
         self.random, self.expert = (self._return(each) for each in (None, eairl.Policy.load(experts.expert(env))))
 
-    def of(self, load: Callable[[str], Any]) -> Callable[[str], float]:
-        return lambda path: score(self._return(load(path)), self.random, self.expert)
+    def __call__(self, policy: Any) -> float:
+        return score(self._return(policy), self.random, self.expert)
+
+    def of_saved(self, load: Callable[[str], Any]) -> Callable[[str], float]:
+        return lambda path: self(load(path))
 
     def _return(self, policy: Any) -> float:
         return eairl.evaluate(policy, self.env, self.episodes).return_mean

@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import eairl
 from benchmarks import experts
 from benchmarks.arrival import Scorer
 from benchmarks.measuring import Row, command, note, row, seconds
@@ -28,7 +27,7 @@ def _on(env: str, least: float) -> list[Row]:
             times.append(_train(demos, out, seed))
             run = read_run(out)
             assert run.assessment and run.assessment.verdict
-            scores.append(scorer.of(eairl.Policy.load)(str(out)))
+            scores.append(scorer(run.policy()))
             verdicts.append(run.assessment.verdict.verdict)
             formulas.append(str(run.formula()))
             if env == experts.CHEETAH:

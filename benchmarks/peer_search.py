@@ -33,7 +33,7 @@ def best_job(trials: int) -> Job:
 
 def _search(trials: int) -> Choice:
     env, rng = experts.CHEETAH, np.random.default_rng(0)
-    program, score_of = peers.program(), Scorer(env).of(peers.PeerPolicy)
+    program, score_of = peers.program(), Scorer(env).of_saved(peers.PeerPolicy)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(thread_count()) as pool:
         inputs = {seed: peers.inputs(env, experts.demos(env, 1, seed), Path(scratch, f"{seed}.npz")) for seed in _SEEDS}
 

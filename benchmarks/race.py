@@ -30,11 +30,11 @@ def measure(cap: float = 900.0, trials: int = 48) -> list[Row]:
     for seed in _SEEDS:
         dataset = experts.demos(env, 1, seed)
         job = {"method": "eairl_plus", "env": env, "demos": dataset, "settings": {}, "seed": seed}
-        ours.append(arrival(OURS, job, scorer.of(eairl.Policy.load), cap))
+        ours.append(arrival(OURS, job, scorer.of_saved(eairl.Policy.load), cap))
         with tempfile.TemporaryDirectory() as scratch:
             job = peer | peers.inputs(env, dataset, Path(scratch, "demos.npz")) | {"seed": seed}
             use = use or best_use_of_the_cores(job, [job["envs"]])[0]
-            theirs.append(arrival(peers.program(), job | use, scorer.of(peers.PeerPolicy), cap))
+            theirs.append(arrival(peers.program(), job | use, scorer.of_saved(peers.PeerPolicy), cap))
         note(f"Seed {seed}: ours {ours[-1]}; the peer's {theirs[-1]}")
     assert use
     named = {"`eairl_plus`": ours, f"`imitation`'s {peer['method'].upper()} ({peers.in_words(use)})": theirs}
