@@ -10,6 +10,7 @@ import numpy as np
 from eairl.envs.batch import BatchEnv
 from eairl.envs.gymnasium_simulator import GymnasiumSimulator
 from eairl.envs.layout import Layout
+from eairl.envs.mujoco_profiler import stop_profiler
 from eairl.envs.quiet import quiet_loading
 from eairl.envs.reference import EnvRef, env_ref
 from eairl.envs.registry import TASKS
@@ -75,6 +76,7 @@ def make_env(env: str | EnvRef, **kwargs: Any) -> gymnasium.Env:
         raise EairlError(f"Cannot make {ref.id}: {type(error).__name__}: {reason}") from error
     if ref.world.changes() and not is_task:
         _change_world(made.unwrapped, ref)
+    stop_profiler()
     return made
 
 

@@ -12,6 +12,7 @@ from eairl.envs.layout import Layout
 from eairl.envs.mujoco_columns import control_limits, control_names, holding_controls, state_names
 from eairl.envs.mujoco_fields import own_sensor_columns, request_fields, stage_for
 from eairl.envs.mujoco_model import changed_model
+from eairl.envs.mujoco_profiler import stop_profiler
 from eairl.envs.mujoco_task import MujocoTask
 from eairl.envs.task import Simulator
 from eairl.envs.world import World
@@ -47,6 +48,7 @@ class MujocoSimulator(Simulator):
         self._stage = _NO_STAGE if task.lags_like_gymnasium else stage_for(model, fields)
         self._measures_forces = task.sees_contact_forces and task.lags_like_gymnasium
         persistent = self._measures_forces or bool(model.flex_ipc.any())
+        stop_profiler()
         self.batch = mujoco.batch.Batch(model, count, min(threads, count), persistent)
         self.state = self.batch.state
         self.qpos, self.qvel, self._ctrl = (self.batch.bind(field) for field in ("qpos", "qvel", "ctrl"))
