@@ -15,9 +15,11 @@ from eairl.errors import EairlError
 from eairl.job import Context, OnProgress, Result, run_job
 from eairl.rewards.demonstrations import enough_of, env_of, plain_episodes
 from eairl.rewards.evidence import Evidence
+from eairl.rewards.formula import Formula
 from eairl.rewards.practice import practice
 from eairl.rewards.reward import Reward, RewardFunction, reward_in
 from eairl.rewards.survey import gather_evidence
+from eairl.rewards.terms import AnyTerm, Term
 from eairl.rewards.traits import Kept, Standard, set_standard
 from eairl.rewards.transfer import FrozenReward, term_means
 from eairl.rewards.verdict import Finding, Verdict
@@ -31,11 +33,12 @@ from eairl.rl.trajectories import Trajectories
 from eairl.settings import Overrides, Settings
 from eairl.threads import thread_count
 
-_CAME_BACK = 0.75  # the share of every trait that a pass needs
+_CAME_BACK = 0.75  # the least share of a trait that a pass may have
 _OPTIMISED = 0.99  # a policy that earns this share of the demonstrations' lead has done as the reward asks
-_PACE = 0.15  # a pass comes early only if no trait lags the earnings by more
+_PACE = 0.15  # in a pass, no trait lags the earnings by more
 _ON_ITS_WAY, _PATIENCE = 0.4, 250_000  # the share of every trait, and the steps, after which a head start may stand in
 _LOOKS = 24  # at most, in one search
+_NEVER_NEGATIVE = ("effort", "action_change")
 
 
 class Yardstick(Settings):
@@ -77,7 +80,7 @@ def check(
     """Retrain on `reward` in `env`, by default the demonstrations' own. The result has the `verdict` and that policy.
 
     In place of the demonstrations, a reward that `train` learned can be given with the `yardstick` of its result.
-    `start` is a policy that imitates them, such as the one that `train` learned. It shortens the check of a slow task.
+    `start` is a policy that imitates them, such as the one that `train` learned. It can shorten the check of a formula.
     """
     context = Context(seed, thread_count(threads), on_progress)
     if isinstance(demos, Yardstick):
@@ -114,8 +117,11 @@ def retrain_and_judge(
 
     A gait takes long to perfect. So once the quick policy shows that the reward leads towards every trait, it is enough
     that the reward also holds them: in `head_start`, an imitator that has gone on to train on it.
+
+    A reward that may hide a prize passes only after the whole search, since a policy can look right on its way there.
     """
     standard, source = yardstick.standard, FrozenReward(reward)
+    may_pass_early = not _may_hide_a_prize(reward, standard)
     audition = Audition(env, context.stream("audition"), context.threads, standard.limit)
 
     def has(played: Trajectories, bar: float, most_earned: float = 1) -> bool:
@@ -126,18 +132,19 @@ def retrain_and_judge(
     @cache
     def held() -> tuple[Policy, Trajectories] | None:
         """One that has begun to earn more than the demonstrations by giving up a trait would go on doing so."""
-        policy = head_start and head_start()
+        policy = head_start() if head_start and may_pass_early else None
         return (policy, played) if policy and has(played := audition(policy), _CAME_BACK, math.inf) else None
 
     def is_on_its_way(policy: Policy, played: Trajectories) -> bool:
         return bool(policy.standardiser.count >= _PATIENCE and has(played, _ON_ITS_WAY) and held())
 
-    def judge(policy: Policy, may_hand_over: bool) -> Judgement:
+    def judge(policy: Policy, is_quick: bool) -> Judgement:
         played = audition(policy)
         share, least = yardstick.earned(reward, played), standard.least(played, reward.layout)
         # A trait may come after the earnings do, so a reward fails early only where they are well beyond doubt.
         fails = share >= _OPTIMISED and least < (0.3 if share < 1.1 else _CAME_BACK)
-        return Judgement(share, fails or has(played, _CAME_BACK) or (may_hand_over and is_on_its_way(policy, played)))
+        passes = (is_quick or may_pass_early) and has(played, _CAME_BACK)
+        return Judgement(share, fails or passes or (is_quick and is_on_its_way(policy, played)))
 
     quick = settings.model_copy(
         update={"steps": max(settings.steps // 2, 1), "search": SearchSettings(restarts=1, scouts=0)}
@@ -145,24 +152,38 @@ def retrain_and_judge(
     steps = 0
     for name, attempt in (("check", quick), ("check again", settings)):
         watch = max(attempt.steps // _LOOKS, 4 * audition.limit * len(audition.seeds))
-        judging, phase = partial(judge, may_hand_over=attempt is quick), context.in_phase(name + context.phase)
+        judging, phase = partial(judge, is_quick=attempt is quick), context.in_phase(name + context.phase)
         result = search(env, lambda _: source, judging, attempt, phase, watch=watch)
         policy, played, steps = result.policy, audition(result.policy), steps + result.env_steps
         verdict = _verdict(standard.kept(played, reward.layout), yardstick.earned(reward, played), steps)
         if verdict.verdict == "unclear" and attempt is quick and is_on_its_way(policy, played) and (found := held()):
             so_far, (policy, played) = verdict.findings[0].kept, found
             verdict = _verdict(standard.kept(played, reward.layout), yardstick.earned(reward, played), steps, so_far)
-        if verdict.verdict != "unclear" or not verdict.findings:
+        if verdict.verdict == "fail" or (verdict.verdict == "pass" and may_pass_early) or not verdict.findings:
             break
     terms = {"new": term_means(reward, played, standard.limit)}
     result = replace(result, policy=policy, reward=reward, env_steps=steps)
     return replace(result, terms=terms, verdict=verdict, yardstick=yardstick)
 
 
+def _may_hide_a_prize(reward: Reward, standard: Standard) -> bool:
+    """Far from the demonstrations. A cost cannot, nor can paying for more of what they do themselves."""
+    if not isinstance(reward, Formula):
+        return True
+
+    def direction(term: AnyTerm) -> tuple[tuple[str, ...], bool] | None:
+        is_signed = isinstance(term, Term) and term.is_straight and term.subject not in _NEVER_NEGATIVE
+        return (term.inputs, term.weight > 0) if is_signed else None
+
+    shown = {direction(trait.term) for trait in standard.traits}
+    return any(direction(term) not in shown if direction(term) else term.weight > 0 for term in reward.terms)
+
+
 def _verdict(kept: list[Kept], earned: float, steps: int, so_far: float | None = None) -> Verdict:
     """`so_far` is how far the new policy had come, where the rest is of one with a head start."""
+    bar = max(_CAME_BACK, min(earned, 1) - _PACE)
     findings = tuple(
-        Finding(trait=each.words, kept=round(each.share, 3), came_back=each.share >= _CAME_BACK)
+        Finding(trait=each.words, kept=round(each.share, 3), came_back=each.share >= bar)
         for each in sorted(kept, key=lambda each: each.share)
     )
     lost = " and ".join([each.trait for each in findings if not each.came_back][:3])

@@ -14,6 +14,7 @@ from eairl.envs.task import Simulator, Task
 from eairl.rewards import checking
 from eairl.rewards.fitting import Fitting
 from eairl.rewards.terms import Term
+from eairl.rewards.traits import Kept
 
 QUICK = {"steps": 60_000, "search": {"restarts": 1, "scouts": 0}}
 TRAIN = {"steps": 60_000, "retraining": QUICK}
@@ -264,8 +265,17 @@ def checked(reward, name="Seek", **settings):
     return eairl.check(reward, demos_of(name), settings=QUICK | settings, seed=1, threads=1).verdict
 
 
-def test_the_check_passes_a_right_reward_of_any_kind():
-    assert checked(lambda seen, _: -np.square(seen[:, :2] - seen[:, 2:]).sum(axis=1)).verdict == "pass"
+def test_a_right_reward_passes_and_only_a_formula_of_costs_does_so_before_the_search_has_ended():
+    formula = learned("Seek").reward
+    with_a_prize = replace(formula, terms=(*formula.terms, Term(weight=0.01, of="x")))
+    costs, *others = map(checked, (formula, formula.values, with_a_prize))
+    assert {each.verdict for each in (costs, *others)} == {"pass"}
+    assert costs.env_steps < QUICK["steps"] < min(each.env_steps for each in others)
+
+
+@pytest.mark.parametrize(("kept", "earned", "word"), [(0.78, 0.8, "pass"), (0.78, 1.05, "fail"), (0.87, 1.5, "pass")])
+def test_a_trait_must_keep_step_with_the_earnings(kept, earned, word):
+    assert checking._verdict([Kept("stay", 1.0), Kept("go", kept)], earned, 0).verdict == word
 
 
 def test_the_check_says_what_a_wrong_reward_lost():
@@ -306,10 +316,8 @@ def test_an_imitator_stands_in_for_a_new_policy_that_is_on_its_way_but_only_if_t
     handed_over = verdict(result.reward, result.policy)
     assert handed_over.verdict == "pass" and "when the check stopped" in handed_over.reason
 
-    def peaks_short_of_the_goal(seen, _):
-        return -np.abs(np.abs(seen[:, :2] - seen[:, 2:]) - 0.3).sum(axis=1)
-
-    assert verdict(peaks_short_of_the_goal, result.policy).verdict != "pass"
+    beside_the_goal = tuple(Term(weight=-1, of=axis, minus=f"goal_{axis}", at=0.2) for axis in "xy")
+    assert verdict(replace(result.reward, terms=beside_the_goal), result.policy).verdict != "pass"
 
 
 def test_the_posture_of_a_runner_that_goes_flat_out_is_no_aim_unless_it_is_held_tightly():
